@@ -1,0 +1,8 @@
+version: "2"
+run:
+  build-tags: [spark, browser]
+linters:
+  default: standard
+  enable: [errorlint, misspell, unconvert]
+formatters:
+  enable: [gofmt]
