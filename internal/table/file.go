@@ -1,0 +1,180 @@
+package table
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"sync/atomic"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+)
+
+// file is a regular file, perhaps a temporary copy of what the user named.
+// It stays closed between reads, so that any number of shards can be open.
+type file struct {
+	name, path string
+	size       int64
+}
+
+func cannotRead(name string, err error) error {
+	if inner, ok := errors.AsType[*fs.PathError](err); ok {
+		err = inner.Err
+	}
+	switch {
+	case errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF):
+		return fmt.Errorf("%s is cut short; copy or save it again", name)
+	case errors.Is(err, zstd.ErrWindowSizeExceeded) || errors.Is(err, zstd.ErrDecoderSizeExceeded):
+		return fmt.Errorf("%s needs a zstd window above the limit of %d MiB; unpack it first", name, maxZstdWindow>>20)
+	}
+	return fmt.Errorf("cannot read %s: %w", name, err)
+}
+
+// locate returns a file that can be read many times, copying standard input and pipes to make one.
+func (t *Table) locate(ctx context.Context, path string, stdin io.Reader) (file, error) {
+	if path == "-" {
+		if stdin == nil {
+			stdin = os.Stdin
+		}
+		return t.spool(ctx, "standard input", func(w io.Writer) error {
+			_, err := io.Copy(w, stdin)
+			return err
+		})
+	}
+	info, err := os.Stat(path)
+	if err != nil {
+		return file{}, cannotRead(path, err)
+	}
+	if info.Mode().IsRegular() {
+		return file{path, path, info.Size()}, nil
+	}
+	return t.spool(ctx, path, func(w io.Writer) error {
+		pipe, err := os.Open(path)
+		if err != nil {
+			return err
+		}
+		defer release(pipe)
+		_, err = io.Copy(w, pipe)
+		return err
+	})
+}
+
+// spool makes a temporary file. fill runs apart, since a read from a pipe cannot be cancelled.
+func (t *Table) spool(ctx context.Context, name string, fill func(io.Writer) error) (file, error) {
+	temporary, err := os.CreateTemp("", "mixwell-*")
+	if err != nil {
+		return file{}, cannotSpool(name, err)
+	}
+	defer release(temporary)
+	t.temporary = append(t.temporary, temporary.Name())
+	out := &spoolWriter{file: temporary}
+	done := make(chan error, 1)
+	go func() { done <- fill(out) }()
+	select {
+	case <-ctx.Done():
+		return file{}, ctx.Err()
+	case err = <-done:
+	}
+	if out.err != nil {
+		return file{}, cannotSpool(name, out.err)
+	} else if err != nil {
+		return file{}, cannotRead(name, err)
+	}
+	return file{name, temporary.Name(), out.size}, nil
+}
+
+func cannotSpool(name string, err error) error {
+	return fmt.Errorf("cannot keep a temporary copy of %s: %w; set TMPDIR to a folder with room", name, err)
+}
+
+// spoolWriter tells a full disk from a failure of the source.
+type spoolWriter struct {
+	file *os.File
+	size int64
+	err  error
+}
+
+func (w *spoolWriter) Write(p []byte) (n int, err error) {
+	n, w.err = w.file.Write(p)
+	w.size += int64(n)
+	return n, w.err
+}
+
+// unpack copies a compressed file out, for the formats that need to seek.
+func (t *Table) unpack(ctx context.Context, f file) (file, error) {
+	return t.spool(ctx, f.name, func(w io.Writer) error {
+		s, err := f.stream()
+		if err != nil {
+			return err
+		}
+		defer s.close()
+		n, err := io.Copy(w, io.LimitReader(s, maxUnpackedBytes+1))
+		if n > maxUnpackedBytes {
+			return fmt.Errorf("it unpacks to more than the limit of %d GiB; unpack it first", maxUnpackedBytes>>30)
+		}
+		return err
+	})
+}
+
+// head returns the first unpacked bytes, and whether the file is compressed.
+func (f file) head() (head []byte, packed bool, err error) {
+	s, err := f.stream()
+	if err != nil {
+		return nil, false, cannotRead(f.name, err)
+	}
+	defer s.close()
+	if head, err = io.ReadAll(io.LimitReader(s, 32)); err != nil {
+		return nil, false, cannotRead(f.name, err)
+	}
+	return head, s.packed, nil
+}
+
+// stream reads a file's unpacked bytes.
+type stream struct {
+	io.Reader
+	source countingReader
+	packed bool
+	close  func()
+}
+
+type countingReader struct {
+	io.Reader
+	count atomic.Int64
+}
+
+func (c *countingReader) Read(p []byte) (int, error) {
+	n, err := c.Reader.Read(p)
+	c.count.Add(int64(n))
+	return n, err
+}
+
+func (f file) stream() (*stream, error) {
+	handle, err := os.Open(f.path)
+	if err != nil {
+		return nil, err
+	}
+	s := &stream{source: countingReader{Reader: handle}, close: func() { release(handle) }}
+	buffered := bufio.NewReaderSize(&s.source, 64<<10)
+	s.Reader = buffered
+	magic, _ := buffered.Peek(4) // a failure shows again on the first read
+	switch {
+	case bytes.HasPrefix(magic, []byte("\x1f\x8b")):
+		s.packed = true
+		s.Reader, err = gzip.NewReader(buffered)
+	case string(magic) == "\x28\xb5\x2f\xfd" || string(magic) == "\x50\x2a\x4d\x18": // pzstd starts with a skippable frame
+		s.packed = true
+		var decoder *zstd.Decoder
+		decoder, err = zstd.NewReader(buffered, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow))
+		s.Reader, s.close = decoder, func() { decoder.Close(); release(handle) }
+	}
+	if err != nil {
+		release(handle)
+		return nil, err
+	}
+	return s, nil
+}

@@ -1,0 +1,138 @@
+package table
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+	"golang.org/x/text/unicode/norm"
+)
+
+// tidyName makes names that look the same compare equal.
+func tidyName(name string) string {
+	return norm.NFC.String(strings.Join(strings.Fields(name), " "))
+}
+
+// uniqueNames calls an unnamed third column x3, and repeats of a, a.1 and a.2 as pandas does.
+func uniqueNames(headers []string, width int) []string {
+	names := make([]string, width)
+	taken := make(map[string]bool, width)
+	for i, header := range headers {
+		if name := tidyName(header); name != "" && !taken[name] {
+			names[i], taken[name] = name, true
+		}
+	}
+	repeats := map[string]int{}
+	for i := range names {
+		if names[i] != "" {
+			continue
+		}
+		stem := "x" + strconv.Itoa(i+1)
+		if headers != nil && tidyName(headers[i]) != "" {
+			stem = tidyName(headers[i])
+		}
+		name := stem
+		for taken[name] {
+			repeats[stem]++
+			name = stem + "." + strconv.Itoa(repeats[stem])
+		}
+		names[i], taken[name] = name, true
+	}
+	return names
+}
+
+// Find returns the position of the named column.
+func (t *Table) Find(name string) (int, error) {
+	if i, ok := t.byName[tidyName(name)]; ok {
+		return i, nil
+	}
+	first := t.shards[0]
+	wanted := strings.ToLower(clip(name))
+	nearest, least := "", min(len(wanted)/3+1, 4)
+	for _, candidate := range first.names {
+		if d := levenshtein.ComputeDistance(wanted, strings.ToLower(clip(candidate))); d < least {
+			nearest, least = candidate, d
+		}
+	}
+	if nearest != "" {
+		return 0, fmt.Errorf("%s has no column %q; did you mean %q?", first.name, name, nearest)
+	}
+	return 0, fmt.Errorf("%s has no column %q; its columns are %s", first.name, name, list(first.names))
+}
+
+// adopt takes the table's columns from the first shard, and matches the other shards to them by name.
+func (t *Table) adopt() error {
+	first := t.shards[0]
+	t.columns = make([]Column, len(first.names))
+	t.byName = make(map[string]int, len(first.names))
+	for i, name := range first.names {
+		t.columns[i] = Column{Name: name, Index: first.index[i]}
+		t.byName[name] = i
+	}
+	for _, s := range t.shards {
+		s.order = slices.Repeat([]int{-1}, len(t.columns))
+		for position, name := range s.names {
+			i, ok := t.byName[name]
+			if !ok {
+				return columnsDiffer(s, first, name)
+			}
+			s.order[i] = position
+		}
+		if i := slices.Index(s.order, -1); i >= 0 {
+			return columnsDiffer(first, s, first.names[i])
+		}
+	}
+	return nil
+}
+
+func columnsDiffer(has, lacks *shard, name string) error {
+	remedy := "files read as one table need the same columns"
+	if (has.headers == nil) != (lacks.headers == nil) {
+		remedy = "only one of them has a header, and " + remedy
+	}
+	return fmt.Errorf("%s has a column %q and %s does not; %s", has.name, clip(name), lacks.name, remedy)
+}
+
+// clip shortens the user's text for a message.
+func clip(text string) string {
+	const most = 60
+	count := 0
+	for i := range text {
+		if count++; count > most {
+			return text[:i] + "..."
+		}
+	}
+	return text
+}
+
+// list quotes the first few names.
+func list(names []string) string {
+	const most = 12
+	var quoted []string
+	for _, name := range names[:min(len(names), most)] {
+		quoted = append(quoted, strconv.Quote(clip(name)))
+	}
+	text := strings.Join(quoted, ", ")
+	if len(names) > most {
+		text += fmt.Sprintf(" and %d more", len(names)-most)
+	}
+	return text
+}
+
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// clipName quotes a name only if it would not print plainly.
+func clipName(name string) string {
+	name = clip(name)
+	if quoted := strconv.Quote(name); len(quoted) != len(name)+2 {
+		return quoted
+	}
+	return name
+}

@@ -1,0 +1,95 @@
+package table
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/htmlindex"
+)
+
+// Options settles what a file leaves open. The zero value works everything out.
+type Options struct {
+	Delimiter string    // one character, "tab" or "space"
+	Decimal   string    // "." or ","
+	Header    string    // "yes" or "no"
+	Skip      int       // lines above the table
+	Sheet     string    // a workbook's sheet
+	Encoding  string    // of text without a byte-order mark; UTF-8 by default
+	NA        []string  // further spellings of a missing cell
+	Stdin     io.Reader `json:"-"` // what "-" reads; os.Stdin by default
+	Threads   int
+}
+
+// Validate reports an option that is wrong whatever the file.
+func (o Options) Validate() error {
+	if _, err := o.delimiter(); err != nil {
+		return err
+	}
+	if _, err := o.encoding(); err != nil {
+		return err
+	}
+	switch {
+	case o.Decimal != "" && o.Decimal != "." && o.Decimal != ",":
+		return fmt.Errorf("--decimal is '.' or ',', not %q", o.Decimal)
+	case o.Header != "" && o.Header != "yes" && o.Header != "no":
+		return fmt.Errorf("--header is yes or no, not %q", o.Header)
+	case o.Skip < 0:
+		return errors.New("--skip counts lines and cannot be negative")
+	}
+	return nil
+}
+
+// delimiter returns 0 if none is given.
+func (o Options) delimiter() (byte, error) {
+	switch d := o.Delimiter; {
+	case d == "":
+		return 0, nil
+	case d == "tab" || d == `\t` || d == "\t":
+		return '\t', nil
+	case d == "space":
+		return ' ', nil
+	case len(d) == 1 && d[0] > 0 && d[0] < 0x80 && !strings.Contains("\"\r\n.+-eE0123456789", d):
+		return d[0], nil
+	}
+	return 0, fmt.Errorf("--delimiter is tab, space or one ASCII character that is no part of a number, not %q", o.Delimiter)
+}
+
+func (o Options) encoding() (encoding.Encoding, error) {
+	if o.Encoding == "" {
+		return encoding.Nop, nil
+	}
+	e, err := htmlindex.Get(o.Encoding)
+	if err != nil {
+		return nil, fmt.Errorf("--encoding %q is unknown; try windows-1252, utf-16le, shift_jis or gbk", o.Encoding)
+	}
+	return e, nil
+}
+
+// checkApplies refuses an option that none of the files can use.
+func (o Options) checkApplies(shards []*shard) error {
+	var text, workbook bool
+	for _, s := range shards {
+		if f, ok := s.format.(*textFormat); ok {
+			text, workbook = text || f.sheet == nil, workbook || f.sheet != nil
+		}
+	}
+	for _, option := range []struct {
+		useless     bool
+		flag, files string
+	}{
+		{o.Delimiter != "" && !text, "--delimiter", "text files"},
+		{o.Decimal != "" && !text, "--decimal", "text files"},
+		{o.Encoding != "" && !text, "--encoding", "text files"},
+		{o.Header != "" && !text && !workbook, "--header", "text files and workbooks"},
+		{o.Skip != 0 && !text && !workbook, "--skip", "text files and workbooks"},
+		{o.Sheet != "" && !workbook, "--sheet", "workbooks"},
+	} {
+		if option.useless {
+			return fmt.Errorf("%s applies only to %s, and %s is not one", option.flag, option.files, shards[0].name)
+		}
+	}
+	return nil
+}

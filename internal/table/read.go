@@ -1,0 +1,245 @@
+package table
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"sync"
+
+	"github.com/parquet-go/parquet-go"
+)
+
+// batchCells is about how many cells a batch holds: enough to repay a hand-over, few enough to stay in cache.
+const batchCells = 1 << 16
+
+func batchRows(width int) int { return max(1, batchCells/max(1, width)) }
+
+// Batch is a run of consecutive rows. It is valid only during the call that receives it.
+type Batch struct {
+	Rows   int
+	Values []float64 // Rows × the columns asked for, row by row; NaN is a missing cell
+	Done   float64   // the share of the input read so far
+	First  int64     // the table's row number of the first row, from 0
+
+	request *request
+	start   int64 // the first line of text, or else the first row within the file
+	raw     []byte
+	spans   []span
+	offsets []int32 // where each row of text starts
+	leaves  []leafValues
+	err     error
+	decoded chan struct{}
+}
+
+// leafValues holds one Parquet leaf column of a batch.
+type leafValues struct {
+	values []parquet.Value
+	starts []int // where each row starts, for a repeated leaf
+	bytes  []byte
+}
+
+// Text returns a cell of any column of the table, if Read was asked to keep cells.
+func (b *Batch) Text(row, column int) string {
+	var scratch []byte
+	return string(b.cell(row, column, &scratch))
+}
+
+func (b *Batch) cell(row, column int, scratch *[]byte) []byte {
+	s := b.request.shard
+	return s.format.cell(b, row, s.order[column], scratch)
+}
+
+// place names a cell by the shard's own column number.
+func (b *Batch) place(row, column int) string {
+	s := b.request.shard
+	return fmt.Sprintf("%s, %s, column %s", s.name, s.format.place(b, row), clipName(s.names[column]))
+}
+
+// request is what one reading wants from one shard.
+type request struct {
+	shard   *shard
+	missing *missing
+	threads int
+	wanted  []int  // the table's columns to decode
+	columns []int  // the same in the shard's numbering
+	slots   []int  // for each of the shard's columns its first position in columns, or -1
+	kept    []bool // the shard's columns whose cells are kept; nil for none
+}
+
+func (t *Table) newRequest(s *shard, columns, kept []int) *request {
+	r := &request{shard: s, missing: &t.missing, threads: t.threads, wanted: columns}
+	r.slots = slices.Repeat([]int{-1}, len(s.names))
+	for slot, column := range columns {
+		r.columns = append(r.columns, s.order[column])
+		if r.slots[s.order[column]] < 0 {
+			r.slots[s.order[column]] = slot
+		}
+	}
+	if len(kept) > 0 {
+		r.kept = make([]bool, len(s.names))
+		for _, column := range kept {
+			r.kept[s.order[column]] = true
+		}
+	}
+	return r
+}
+
+// Read calls each with the given columns of every row, in order and from the calling goroutine.
+// An infinity or a word in those columns, or a row of the wrong length, is an error that gives its place.
+func (t *Table) Read(ctx context.Context, columns []int, keepCells bool, each func(*Batch) error) error {
+	for _, column := range columns {
+		if column < 0 || column >= len(t.columns) {
+			return fmt.Errorf("%s has no column number %d", t.shards[0].name, column)
+		}
+	}
+	var kept []int
+	if keepCells {
+		for column := range t.columns {
+			kept = append(kept, column)
+		}
+	}
+	return t.read(ctx, columns, kept, each)
+}
+
+func (t *Table) read(ctx context.Context, columns, kept []int, each func(*Batch) error) error {
+	inFlight := t.threads + 2
+	inner, stop := context.WithCancel(ctx)
+	q := &queue{
+		ctx: inner, free: make(chan *Batch, inFlight),
+		work: make(chan *Batch, inFlight), ordered: make(chan *Batch, inFlight),
+	}
+	for range inFlight {
+		q.free <- &Batch{decoded: make(chan struct{}, 1)}
+	}
+	var running sync.WaitGroup
+	defer running.Wait()
+	defer stop()
+
+	var scanErr error
+	running.Go(func() {
+		defer close(q.work)
+		defer close(q.ordered)
+		scanErr = t.scan(q, columns, kept)
+	})
+	for range t.threads {
+		running.Go(func() {
+			for b := range q.work {
+				if b.err = inner.Err(); b.err == nil {
+					b.err = b.decode()
+				}
+				b.decoded <- struct{}{}
+			}
+		})
+	}
+
+	var rows int64
+	for b := range q.ordered {
+		<-b.decoded
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if b.err != nil {
+			return b.err
+		}
+		b.First = rows
+		rows += int64(b.Rows)
+		if b.Rows > 0 {
+			if err := each(b); err != nil {
+				return err
+			}
+		}
+		q.free <- b
+	}
+	return scanErr
+}
+
+func (t *Table) scan(q *queue, columns, kept []int) error {
+	for _, s := range t.shards {
+		q.total += float64(s.size)
+	}
+	for _, s := range t.shards {
+		q.request = t.newRequest(s, columns, kept)
+		if err := s.format.scan(q.request, q); err != nil {
+			return err
+		}
+		q.before += float64(s.size)
+	}
+	return nil
+}
+
+// queue carries batches from the scanner through the decoders to the caller, and back for reuse.
+type queue struct {
+	ctx                 context.Context
+	free, work, ordered chan *Batch
+	request             *request
+	before, total       float64 // bytes of input
+}
+
+// next waits for a batch to fill.
+func (q *queue) next() (*Batch, error) {
+	select {
+	case b := <-q.free:
+		b.request = q.request
+		return b, q.ctx.Err()
+	case <-q.ctx.Done():
+		return nil, q.ctx.Err()
+	}
+}
+
+// submit sends a filled batch on. share is how much of the shard has been read.
+func (q *queue) submit(b *Batch, share float64) {
+	b.Done = min(1, (q.before+share*float64(q.request.shard.size))/max(1, q.total))
+	q.ordered <- b
+	q.work <- b
+}
+
+// decode applies what holds for every format: no infinities, and numbers that stand for missing cells.
+func (b *Batch) decode() error {
+	r := b.request
+	if err := r.shard.format.decode(r, b); err != nil {
+		return err
+	}
+	for i, v := range b.Values {
+		if math.Abs(v) > math.MaxFloat64 && !slices.Contains(r.missing.numbers, v) {
+			return fmt.Errorf("%s: the value is infinite; correct it, or pass --na=%s to treat it as missing",
+				b.place(i/len(r.columns), r.columns[i%len(r.columns)]), infinityName(v))
+		}
+	}
+	for _, code := range r.missing.numbers {
+		for i, v := range b.Values {
+			if v == code {
+				b.Values[i] = math.NaN()
+			}
+		}
+	}
+	return nil
+}
+
+func infinityName(v float64) string {
+	if v < 0 {
+		return "-Inf"
+	}
+	return "Inf"
+}
+
+// errEnough ends a reading early.
+var errEnough = errors.New("enough rows were read")
+
+// Place names a cell as the user sees it, such as "a.csv, line 12, column x". It rereads the table up to that row.
+func (t *Table) Place(row int64, column int) string {
+	place := fmt.Sprintf("row %d, column %s", row+1, clipName(t.columns[column].Name))
+	// Should the reading fail, the row number is still a true answer.
+	_ = t.read(t.opened, nil, nil, func(b *Batch) error {
+		if row >= b.First+int64(b.Rows) {
+			return nil
+		}
+		place = b.place(int(row-b.First), b.request.shard.order[column])
+		return errEnough
+	})
+	return place
+}
+
+// resize returns n elements with any content, reusing s if it has room.
+func resize[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }

@@ -1,0 +1,107 @@
+package table
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"regexp"
+	"slices"
+)
+
+// tally counts what a column's cells look like.
+type tally struct {
+	numbers, words int
+	spellings      []string // the first few distinct words
+}
+
+// manySpellings is more ways than a file has of marking a missing number.
+const manySpellings = 4
+
+func (y *tally) add(cell []byte, m *missing) {
+	// A category column repeats a few words, which need no second look.
+	for _, spelling := range y.spellings {
+		if spelling == string(cell) {
+			y.words++
+			return
+		}
+	}
+	switch m.classify(cell) {
+	case classNumber:
+		y.numbers++
+	case classWord:
+		y.words++
+		if len(y.spellings) < manySpellings {
+			y.spellings = append(y.spellings, string(cell))
+		}
+	}
+}
+
+func (y *tally) numeric() bool { return y.numbers > 0 && y.numbers >= y.words }
+
+// settled reports whether later rows need no look. A column that is blank so far, or repeats a few words,
+// may turn to numbers further down a sorted file, so it is followed to the end.
+func (y *tally) settled() bool {
+	return y.numbers >= 20 && y.numbers > 4*y.words ||
+		y.words >= 1000 && y.words > 4*y.numbers && len(y.spellings) == manySpellings
+}
+
+// findNumeric marks the columns that a file declares numeric or whose cells are mostly numbers.
+func (t *Table) findNumeric(ctx context.Context) error {
+	var undeclared []int
+	for column := range t.columns {
+		declares := func(k kind) bool {
+			return slices.ContainsFunc(t.shards, func(s *shard) bool { return s.kinds[s.order[column]] == k })
+		}
+		if declares(kindNumber) {
+			t.columns[column].Numeric = true
+		} else if declares(kindText) {
+			undeclared = append(undeclared, column)
+		}
+	}
+	if len(undeclared) == 0 {
+		return nil
+	}
+	tallies := make([]tally, len(t.columns))
+	unsettled := slices.Clone(undeclared)
+	var scratch []byte
+	err := t.read(ctx, nil, undeclared, func(b *Batch) error {
+		for _, column := range unsettled {
+			for row := range b.Rows {
+				tallies[column].add(b.cell(row, column, &scratch), &t.missing)
+			}
+		}
+		if unsettled = slices.DeleteFunc(unsettled, func(c int) bool { return tallies[c].settled() }); len(unsettled) == 0 {
+			return errEnough
+		}
+		return nil
+	})
+	if err != nil && !errors.Is(err, errEnough) {
+		return err
+	}
+	for _, column := range undeclared {
+		t.columns[column].Numeric = tallies[column].numeric()
+		t.noticeNearMiss(column, &tallies[column])
+	}
+	return nil
+}
+
+// decoratedNumber matches a number with a currency, a percent sign, a unit or a bound.
+var decoratedNumber = regexp.MustCompile(`^(?:[-+(]?[\p{Sc}<>~≤≥'] ?-?\d[\d.,' ]*\)?|="[-\d.,]+"|[-+]?\d[\d.,']*(?:[\s\p{Zs}]?[%‰°\p{Sc}]\pL?|[\s\p{Zs}]?(?:[kmcµn]?[gmsl]|[A-Z]{3})))$`)
+
+// noticeNearMiss speaks of a column that is not numeric though the user may think so.
+func (t *Table) noticeNearMiss(column int, y *tally) {
+	name, first := clipName(t.columns[column].Name), t.shards[0]
+	switch {
+	case y.numeric() || t.columns[column].Index:
+	case y.words == 0:
+		if first.headers != nil && tidyName(first.headers[column]) != "" && !first.empty {
+			t.noticef("column %s has no values", name)
+		}
+	case y.numbers > 0 && (len(y.spellings) < manySpellings || 10*y.numbers >= y.words):
+		t.noticef("column %s is read as text: it has some numbers but more words, such as %q; if those mean missing, name them with --na",
+			name, clip(y.spellings[0]))
+	case !slices.ContainsFunc(y.spellings, func(s string) bool { return !decoratedNumber.Match(bytes.TrimSpace([]byte(s))) }):
+		t.noticef("column %s is read as text: its cells, such as %q, carry a symbol or unit; remove it to use them as numbers",
+			name, clip(y.spellings[0]))
+	}
+}

@@ -1,0 +1,125 @@
+// Package table turns files into batches of rows and back. It knows no statistics.
+//
+// A Table is one or more shards. Each shard's format cuts it into batches, which are decoded in parallel
+// and handed over in file order. docs/input.md states the rules that users see.
+package table
+
+import (
+	"context"
+	"errors"
+	"os"
+	"runtime"
+	"slices"
+)
+
+// The limits that docs/input.md states.
+const (
+	maxColumns       = 250_000
+	maxLineBytes     = 32 << 20
+	maxWorkbookBytes = 2 << 30
+	maxWorkbookCells = 200_000_000
+	maxUnpackedBytes = 64 << 30
+	maxZstdWindow    = 128 << 20
+	maxPageBytes     = 512 << 20
+)
+
+// Column describes one column of a table.
+type Column struct {
+	Name    string
+	Numeric bool // it holds mostly numbers, so a word in it is an error
+	Index   bool // it holds the row labels that pandas or R wrote
+}
+
+// Table is a table that can be read any number of times, also concurrently.
+type Table struct {
+	columns   []Column
+	byName    map[string]int
+	shards    []*shard
+	notices   []string
+	missing   missing
+	threads   int
+	temporary []string
+	// opened lets NewWriter's pass over the table stop with the work that opened it.
+	opened context.Context
+}
+
+// shard is one file of a table.
+type shard struct {
+	name    string // as the user knows it
+	size    int64
+	format  format
+	headers []string // as written, or nil if the file has none
+	names   []string // unique
+	kinds   []kind
+	index   []bool
+	order   []int // this shard's position of each of the table's columns
+	empty   bool  // it has no rows
+}
+
+// kind is what a file declares about a column.
+type kind uint8
+
+const (
+	kindText   kind = iota // only the cells can tell
+	kindNumber             // declared numeric
+	kindOther              // dates, booleans, lists
+)
+
+// format reads one kind of file. Column numbers are the shard's own.
+type format interface {
+	// scan cuts the file into batches, in order.
+	scan(r *request, q *queue) error
+	// decode sets the batch's Rows and Values. Batches are decoded concurrently.
+	decode(r *request, b *Batch) error
+	// cell returns a kept cell's text, which it may build in scratch.
+	cell(b *Batch, row, column int, scratch *[]byte) []byte
+	// place names a row, such as "line 12".
+	place(b *Batch, row int) string
+}
+
+// Columns returns the columns, whose names are unique.
+func (t *Table) Columns() []Column { return slices.Clone(t.columns) }
+
+// Named reports whether the names come from the data rather than being x1, x2, ...
+func (t *Table) Named() bool { return t.shards[0].headers != nil }
+
+// Notices returns what the user should know about how the files were read.
+func (t *Table) Notices() []string { return slices.Clone(t.notices) }
+
+// Values returns all columns row by row, without a copy and without checking any cell, if the data allow it.
+// The slice is read-only and valid until Close.
+func (t *Table) Values() ([]float64, bool) {
+	if len(t.shards) != 1 || len(t.missing.numbers) > 0 {
+		return nil, false
+	}
+	switch f := t.shards[0].format.(type) {
+	case *memoryFormat:
+		return f.values, true
+	case *npyFormat:
+		return f.mapped()
+	}
+	return nil, false
+}
+
+// Close releases mapped memory and removes temporary files.
+func (t *Table) Close() error {
+	var errs []error
+	for _, s := range t.shards {
+		if f, ok := s.format.(*npyFormat); ok {
+			errs = append(errs, f.unmap())
+		}
+	}
+	for _, path := range t.temporary {
+		errs = append(errs, os.Remove(path))
+	}
+	t.temporary = nil
+	return errors.Join(errs...)
+}
+
+// workers is capped because each one holds a batch, and memory should not grow with the machine.
+func workers(threads int) int {
+	if threads <= 0 {
+		threads = runtime.GOMAXPROCS(0)
+	}
+	return min(threads, 12)
+}

@@ -1,0 +1,244 @@
+package table
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// textBatchBytes is how much text a batch holds, unless one record is longer.
+const textBatchBytes = 256 << 10
+
+// textFormat reads delimited text, and a sheet once it has been copied out as such.
+type textFormat struct {
+	file
+	encoding   encoding.Encoding
+	delimiter  delimiter
+	point      byte
+	grouped    []bool // the columns whose thousands may be set apart
+	width      int
+	minWidth   int   // less than width if only the header ends in a delimiter
+	offset     int64 // of the first row, in decoded bytes
+	firstLine  int64
+	batchBytes int
+	sheet      *sheet
+}
+
+func (f *textFormat) notation(column int) notation { return notation{f.point, f.grouped[column]} }
+
+// decoded opens the file as UTF-8 text.
+func (f *textFormat) decoded() (*stream, error) {
+	s, err := f.stream()
+	if err != nil {
+		return nil, cannotRead(f.name, err)
+	}
+	s.Reader = transform.NewReader(s.Reader, unicode.BOMOverride(f.encoding.NewDecoder()))
+	return s, nil
+}
+
+// readUpTo extends data to size bytes. Unlike io.ReadFull, it tells the end from a truncated archive.
+func readUpTo(r io.Reader, data []byte, size int) (_ []byte, atEnd bool, err error) {
+	data = slices.Grow(data, max(0, size-len(data)))
+	for len(data) < size && err == nil {
+		var n int
+		n, err = r.Read(data[len(data):size])
+		data = data[:len(data)+n]
+	}
+	if errors.Is(err, io.EOF) {
+		return data, true, nil
+	}
+	return data, false, err
+}
+
+func (f *textFormat) scan(_ *request, q *queue) error {
+	s, err := f.decoded()
+	if err != nil {
+		return err
+	}
+	defer s.close()
+	if _, err := io.CopyN(io.Discard, s, f.offset); err != nil {
+		return cannotRead(f.name, err)
+	}
+	var rest []byte
+	for line, atEnd := f.firstLine, false; !atEnd; {
+		b, err := q.next()
+		if err != nil {
+			return err
+		}
+		b.raw = append(b.raw[:0], rest...)
+		whole := 0
+		for size := len(rest) + f.batchBytes; whole == 0 && !atEnd; size = min(2*size, maxLineBytes+1) {
+			if len(b.raw) > maxLineBytes {
+				return f.lineTooLong(line)
+			}
+			if b.raw, atEnd, err = readUpTo(s, b.raw, size); err != nil {
+				return cannotRead(f.name, err)
+			}
+			if whole = len(b.raw); !atEnd {
+				whole = f.delimiter.wholeRecords(b.raw)
+			}
+		}
+		rest = append(rest[:0], b.raw[whole:]...)
+		b.raw, b.start = b.raw[:whole], line
+		line += countLines(b.raw)
+		q.submit(b, float64(s.source.count.Load())/float64(max(1, f.size)))
+	}
+	return nil
+}
+
+func (f *textFormat) lineTooLong(line int64) error {
+	return fmt.Errorf(`%s, %s: the row is longer than the limit of %d MiB; look for a quote (") that is never closed`,
+		f.name, f.lineName(line), maxLineBytes>>20)
+}
+
+func (f *textFormat) decode(r *request, b *Batch) error {
+	b.Rows, b.Values, b.spans, b.offsets = 0, b.Values[:0], b.spans[:0], b.offsets[:0]
+	for at := 0; at < len(b.raw); {
+		var blank bool
+		if at, blank = f.delimiter.recordStart(b.raw, at); blank {
+			continue
+		}
+		var err error
+		if at, err = f.decodeRow(r, b, at); err != nil {
+			return err
+		}
+	}
+	for slot, column := range r.columns {
+		if first := r.slots[column]; first != slot { // asked for twice
+			for row := range b.Rows {
+				b.Values[row*len(r.columns)+slot] = b.Values[row*len(r.columns)+first]
+			}
+		}
+	}
+	return nil
+}
+
+// decodeRow adds the record at b.raw[at:] to the batch and returns where the next one starts.
+func (f *textFormat) decodeRow(r *request, b *Batch, at int) (int, error) {
+	data, d, keep := b.raw, f.delimiter, r.kept != nil
+	b.offsets = append(b.offsets, int32(at))
+	before := len(b.Values)
+	b.Values = slices.Grow(b.Values, len(r.columns))[:before+len(r.columns)]
+	values := b.Values[before:]
+	// A code such as -9,9 is matched as text, which the fast path would miss.
+	fast := f.point == '.' || f.point != byte(d) && len(r.missing.words) == 0
+
+	column, more, filled := 0, true, false
+	word := -1 // reported only if the row has the right length, as a short row explains more
+	var wordSpan span
+	for ; more && column < f.width; column++ {
+		slot := r.slots[column]
+		if slot >= 0 && fast {
+			v, end := scanFloat(data, at, f.point)
+			if end >= 0 && end < len(data) && (data[end] == byte(d) || isLineEnd(data[end])) {
+				values[slot], filled = v, true
+				if keep {
+					b.spans = append(b.spans, span{start: int32(at), end: int32(end)})
+				}
+				if data[end] == byte(d) && d != ' ' {
+					at = end + 1
+				} else {
+					at, more = d.advance(data, end)
+				}
+				continue
+			}
+		}
+		s, end, err := d.cell(data, at)
+		if err != nil {
+			return 0, fmt.Errorf("%s: %w", b.place(b.Rows, column), err)
+		}
+		filled = filled || s.end > s.start
+		if slot >= 0 {
+			var ok bool
+			if values[slot], ok = f.notation(column).value(data[s.start:s.end], r.missing); !ok && word < 0 {
+				word, wordSpan = column, s
+			}
+		}
+		if keep {
+			b.spans = append(b.spans, s)
+		}
+		at, more = d.advance(data, end)
+	}
+
+	switch {
+	case more:
+		var err error
+		if at, err = f.skipSurplus(b, at); err != nil {
+			return 0, err
+		}
+	case column < f.minWidth && !filled: // a few bare delimiters are a blank line
+		b.Values, b.offsets = b.Values[:before], b.offsets[:b.Rows]
+		b.spans = b.spans[:min(len(b.spans), b.Rows*f.width)]
+		return at, nil
+	case column < f.minWidth:
+		line := bytes.TrimSpace(data[b.offsets[b.Rows]:at])
+		return 0, fmt.Errorf("%s: the row is short, with %s where the table has %d (%q); complete it or remove it",
+			b.place(b.Rows, column), count(column, "cell"), f.minWidth, clip(string(line)))
+	case column < f.width:
+		if slot := r.slots[column]; slot >= 0 {
+			values[slot] = math.NaN()
+		}
+		if keep {
+			b.spans = append(b.spans, span{})
+		}
+	}
+	if word >= 0 {
+		return 0, f.wordError(b, word, wordSpan)
+	}
+	b.Rows++
+	return at, nil
+}
+
+// skipSurplus steps over the cells after the last column, which must be empty.
+func (f *textFormat) skipSurplus(b *Batch, at int) (int, error) {
+	for column, more := f.width, true; more; column++ {
+		s, end, err := f.delimiter.cell(b.raw, at)
+		if err != nil || len(bytes.TrimSpace(b.raw[s.start:s.end])) > 0 {
+			return 0, fmt.Errorf("%s, %s, column %d: the row is long, as the table has only %s; quote cells that hold a %q, or check --delimiter and --skip",
+				f.name, f.place(b, b.Rows), column+1, count(f.width, "column"), rune(f.delimiter))
+		}
+		at, more = f.delimiter.advance(b.raw, end)
+	}
+	return at, nil
+}
+
+func (f *textFormat) wordError(b *Batch, column int, s span) error {
+	var scratch []byte
+	cell, r := bytes.TrimSpace(s.text(b.raw, &scratch)), b.request
+	_, withPoint := groupedPoint.parse(cell)
+	_, withComma := groupedComma.parse(cell)
+	remedy := ""
+	switch {
+	case (withPoint || withComma) && f.sheet != nil:
+		remedy = "the cell is stored as text; convert it to a number in the workbook"
+	case withPoint || withComma:
+		remedy = fmt.Sprintf("the decimal mark is taken to be %q; correct the cell, or state the mark with --decimal, which also allows thousands separators", f.point)
+	case tidyName(string(bytes.TrimPrefix(cell, []byte("\ufeff")))) == r.shard.names[column]:
+		remedy = "the header is repeated here; remove it, or pass joined files one by one"
+	case b.Rows == 0 && b.start == f.firstLine:
+		remedy = "correct it, name it with --na if it means missing, leave the column out with --ignore, or use --skip or --header if this line is a heading"
+	}
+	return notNumber(b.place(b.Rows, column), cell, remedy)
+}
+
+func (f *textFormat) cell(b *Batch, row, column int, scratch *[]byte) []byte {
+	return b.spans[row*f.width+column].text(b.raw, scratch)
+}
+
+func (f *textFormat) place(b *Batch, row int) string {
+	return f.lineName(b.start + countLines(b.raw[:b.offsets[row]]))
+}
+
+func (f *textFormat) lineName(line int64) string {
+	if f.sheet != nil {
+		return f.sheet.rowName(line)
+	}
+	return fmt.Sprintf("line %d", line)
+}

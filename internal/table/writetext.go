@@ -1,0 +1,148 @@
+package table
+
+import (
+	"bytes"
+	"io"
+	"math"
+	"strconv"
+	"sync"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+)
+
+// textEncoder writes RFC 4180 text with decimal points, formatting parts of a batch in parallel.
+type textEncoder struct {
+	out        io.Writer
+	compressor io.Closer
+	delimiter  byte
+	columns    []Column
+	fields     []Field
+	parts      [][]byte
+}
+
+func newTextEncoder(w io.Writer, format, compression string, source *Table, extra []Field) (encoder, error) {
+	e := &textEncoder{out: w, delimiter: ',', fields: extra, parts: make([][]byte, workers(0))}
+	if format == ".tsv" || format == ".tab" {
+		e.delimiter = '\t'
+	}
+	if compression == ".gz" {
+		packer := gzip.NewWriter(w)
+		e.out, e.compressor = packer, packer
+	} else if compression != "" {
+		packer, err := zstd.NewWriter(w, zstd.WithEncoderConcurrency(1))
+		if err != nil {
+			return nil, err
+		}
+		e.out, e.compressor = packer, packer
+	}
+	var header []byte
+	if source != nil {
+		e.columns, e.parts = source.columns, make([][]byte, source.threads)
+		names := source.shards[0].names
+		if source.Named() {
+			names = source.shards[0].headers
+		}
+		for _, name := range names {
+			header = appendCell(header, []byte(name), e.delimiter)
+		}
+	}
+	for _, field := range extra {
+		header = appendCell(header, []byte(field.Name), e.delimiter)
+	}
+	_, err := e.out.Write(endRow(header, 0))
+	return e, err
+}
+
+// appendCell writes a cell, quoted if need be, and a delimiter.
+func appendCell(dst, cell []byte, delimiter byte) []byte {
+	for _, c := range cell {
+		if c == delimiter || c <= '"' && (c == '"' || isLineEnd(c)) {
+			return appendQuoted(dst, cell, delimiter)
+		}
+	}
+	return append(append(dst, cell...), delimiter)
+}
+
+func appendQuoted(dst, cell []byte, delimiter byte) []byte {
+	dst = append(dst, '"')
+	for _, c := range cell {
+		if dst = append(dst, c); c == '"' {
+			dst = append(dst, c)
+		}
+	}
+	return append(dst, '"', delimiter)
+}
+
+// endRow turns the last delimiter of the row at dst[start:] into a line end.
+// A lone empty cell is quoted, since a blank line is no row.
+func endRow(dst []byte, start int) []byte {
+	if len(dst) <= start+1 {
+		return append(dst[:start], "\"\"\n"...)
+	}
+	dst[len(dst)-1] = '\n'
+	return dst
+}
+
+func (e *textEncoder) write(r *rows) error {
+	step := batchRows(len(e.columns) + len(e.fields)) // bounds the text held for one part
+	share := min(step, max(256, (r.count+len(e.parts)-1)/len(e.parts)))
+	for start := 0; start < r.count; {
+		var running sync.WaitGroup
+		used := 0
+		for ; used < len(e.parts) && start < r.count; used, start = used+1, start+share {
+			part, from, to := &e.parts[used], start, min(start+share, r.count)
+			running.Go(func() { *part = e.format((*part)[:0], r, from, to) })
+		}
+		running.Wait()
+		for _, part := range e.parts[:used] {
+			if _, err := e.out.Write(part); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (e *textEncoder) format(dst []byte, r *rows, from, to int) []byte {
+	var scratch []byte
+	notations := make([]notation, len(e.columns))
+	for i, column := range e.columns {
+		if notations[i] = plainNotation; column.Numeric {
+			notations[i] = r.batch.notationOf(i)
+		}
+	}
+	for row := from; row < to; row++ {
+		start := len(dst)
+		for column, n := range notations {
+			if v, ok := r.imputed(row, column); ok {
+				dst = append(appendFloat(dst, v, 64), e.delimiter)
+				continue
+			}
+			cell := r.batch.cell(row, column, &scratch)
+			if n != plainNotation { // one file must not mix decimal marks
+				if _, ok := n.parse(bytes.TrimSpace(cell)); ok {
+					cell, _ = n.standard(bytes.TrimSpace(cell))
+				}
+			}
+			dst = appendCell(dst, cell, e.delimiter)
+		}
+		for i, v := range r.extra[row*len(e.fields):][:len(e.fields)] {
+			if e.fields[i].Integer && !math.IsNaN(v) {
+				dst = strconv.AppendInt(dst, int64(v), 10)
+			} else {
+				dst = appendFloat(dst, v, 64)
+			}
+			dst = append(dst, e.delimiter)
+		}
+		dst = endRow(dst, start)
+	}
+	return dst
+}
+
+func (e *textEncoder) close() error {
+	if e.compressor == nil {
+		return nil
+	}
+	return e.compressor.Close()
+}
