@@ -3,8 +3,8 @@ package kernel
 const (
 	// minRowColumns is the least width at which vectors along a row can pay.
 	minRowColumns = 8
-	// maxLaneValues caps the per-lane sums of a wide table at 512 KiB.
-	maxLaneValues = 1 << 16
+	// maxLaneValues caps the per-lane sums of a wide table at 1 MiB.
+	maxLaneValues = 1 << 17
 )
 
 // StatsLen is the length of one component's statistics. With z = x - centre they are sum r, then

@@ -157,7 +157,7 @@ func BenchmarkStage(b *testing.B) {
 func BenchmarkVector(b *testing.B) {
 	atEachLevel(b, func(b *testing.B) {
 		for _, n := range []int{10, 100, 1000} {
-			x, y := aligned(n), aligned(n)
+			x, y := aligned[float64](n), aligned[float64](n)
 			b.Run(fmt.Sprint("dot/", n), func(b *testing.B) {
 				for b.Loop() {
 					Dot(x, y)

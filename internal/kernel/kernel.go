@@ -19,11 +19,12 @@ import (
 const TileRows = 128
 
 // NewTile returns a zeroed tile that starts on a cache line.
-func NewTile(columns int) []float64 { return aligned(columns * TileRows) }
+func NewTile(columns int) []float64 { return aligned[float64](columns * TileRows) }
 
-func aligned(n int) []float64 {
+// aligned returns n zeros on cache lines of their own, so that goroutines never contend for one.
+func aligned[T float64 | uint64](n int) []T {
 	const line = 64
-	buffer := make([]float64, n+line/8)
+	buffer := make([]T, n+2*line/8)
 	skip := int(-uintptr(unsafe.Pointer(&buffer[0])) % line / 8)
 	return buffer[skip : skip+n : skip+n]
 }

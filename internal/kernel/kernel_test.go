@@ -40,7 +40,7 @@ type trial struct {
 func (t *trial) buffer(n int, value func() float64) []float64 {
 	const margin = 64
 	guard := math.Float64frombits(0x7ff8_dead_beef_0000)
-	all := aligned(t.shift + n + 2*margin)[t.shift:]
+	all := aligned[float64](t.shift + n + 2*margin)[t.shift:]
 	guards := slices.Repeat([]float64{guard}, margin)
 	copy(all, guards)
 	copy(all[margin+n:], guards)

@@ -27,7 +27,7 @@ type laneSums struct {
 
 func newLaneSums(k, d int, dense bool) *laneSums {
 	s := &laneSums{d: d, statsLen: StatsLen(d, dense), padded: NewTile(1)}
-	s.sums = aligned(k * s.statsLen * active.lanes)
+	s.sums = aligned[float64](k * s.statsLen * active.lanes)
 	for left := 0; left < d; left += active.block {
 		width := min(active.block, d-left)
 		s.blocks = append(s.blocks, diagonalBlock(d, left, width, dense))
@@ -80,7 +80,9 @@ func (s *laneSums) cost(n, count int) int {
 }
 
 func (s *laneSums) add(first, count int, tile, resp []float64, n int, centres []float64) {
-	s.used = true
+	if !s.used { // a write on every tile could contend with a neighbouring accumulator
+		s.used = true
+	}
 	whole := roundUp(n, active.lanes)
 	if n == whole {
 		s.addVectors(first, count, tile, resp, n, centres)

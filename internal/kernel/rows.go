@@ -19,8 +19,7 @@ type rowSums struct {
 	size      int       // of one component's sums
 	sums      []float64 // for each component, first moments and then second moments, padded
 	counts    []float64 // sum r for each component
-	used      []bool
-	places    []int32 // where each statistic after sum r is within a component's sums
+	places    []int32   // where each statistic after sum r is within a component's sums
 
 	masks                   []uint64 // live rows of each component
 	live                    [TileRows]int
@@ -33,8 +32,8 @@ func newRowSums(k, d int, dense bool) *rowSums {
 	stride := roundUp(d, max(lanes, panelRows))
 	s := &rowSums{
 		d: d, stride: stride, dense: dense, size: stride,
-		counts: make([]float64, k), used: make([]bool, k), places: make([]int32, 0, StatsLen(d, dense)-1),
-		masks: make([]uint64, k*maskWords), rows: NewTile(stride), centre: aligned(stride),
+		counts: aligned[float64](k), places: make([]int32, 0, StatsLen(d, dense)-1),
+		masks: aligned[uint64](k * maskWords), rows: NewTile(stride), centre: aligned[float64](stride),
 	}
 	for p := range d {
 		s.places = append(s.places, int32(p))
@@ -55,7 +54,7 @@ func newRowSums(k, d int, dense bool) *rowSums {
 		}
 		s.size += stride
 	}
-	s.sums = aligned(k * s.size)
+	s.sums = aligned[float64](k * s.size)
 	return s
 }
 
@@ -97,7 +96,6 @@ func (s *rowSums) add(first, count int, tile, resp []float64, n int, centres []f
 			continue
 		}
 		s.counts[first+c] += total
-		s.used[first+c] = true
 		copy(s.centre, centres[c*s.d:][:s.d])
 		sums := s.sums[(first+c)*s.size:][:s.size]
 		if s.dense {
@@ -124,17 +122,17 @@ func (s *rowSums) list(mask []uint64, resp []float64) (live []int, total float64
 }
 
 func (s *rowSums) flush(stats []float64) {
-	for c, used := range s.used {
-		if !used {
+	for c, count := range s.counts {
+		if count == 0 { // live memberships are positive, so nothing was added
 			continue
 		}
 		out, sums := stats[c*(1+len(s.places)):], s.sums[c*s.size:][:s.size]
-		out[0] += s.counts[c]
+		out[0] += count
 		out = out[1:][:len(s.places)]
 		for i, place := range s.places {
 			out[i] += sums[place]
 		}
 		clear(sums)
-		s.counts[c], s.used[c] = 0, false
+		s.counts[c] = 0
 	}
 }
