@@ -83,7 +83,7 @@ func x86Assembly(g geometry) []byte {
 
 func neonAssembly() []byte {
 	n := &neon{}
-	fmt.Fprint(n, header, "//go:build !noasm\n\n#include \"textflag.h\"\n")
+	fmt.Fprint(&n.Buffer, header, "//go:build !noasm\n\n#include \"textflag.h\"\n")
 	emitRoutines(n, neonGeometry)
 	return n.Bytes()
 }

@@ -44,7 +44,7 @@ type neon struct {
 func (r gp) String() string  { return fmt.Sprint("R", int(r)) }
 func (v vec) String() string { return fmt.Sprint("V", int(v)) }
 
-func (n *neon) emit(format string, args ...any) { fmt.Fprintf(n, "\t"+format+"\n", args...) }
+func (n *neon) emit(format string, args ...any) { fmt.Fprintf(&n.Buffer, "\t"+format+"\n", args...) }
 
 func (n *neon) encode(e encoding, dst, a, b vec) {
 	n.emit("WORD $%#08x // %s v%d, v%d, v%d", e.opcode|uint32(b<<16|a<<5|dst), e.name, dst, a, b)
@@ -72,7 +72,7 @@ func (n *neon) compute(dst string, a address) {
 
 func (n *neon) begin(name, signature string) {
 	n.signature, n.taken = must(gotypes.ParseSignature("func"+signature)), 0
-	fmt.Fprintf(n, "\n// func %s%s\nTEXT ·%s(SB), NOSPLIT, $0-%d\n", name, signature, name, n.signature.Bytes())
+	fmt.Fprintf(&n.Buffer, "\n// func %s%s\nTEXT ·%s(SB), NOSPLIT, $0-%d\n", name, signature, name, n.signature.Bytes())
 }
 
 func (n *neon) end() { n.emit("RET") }
@@ -109,7 +109,7 @@ func (n *neon) storeInt(a address, src gp, bytes int) {
 	n.emit("%s %v, %s", map[int]string{2: "MOVH", 8: "MOVD"}[bytes], src, n.mem(a))
 }
 
-func (n *neon) label(name string) { fmt.Fprintf(n, "\n%s:\n", name) }
+func (n *neon) label(name string) { fmt.Fprintf(&n.Buffer, "\n%s:\n", name) }
 func (n *neon) jump(name string)  { n.emit("B %s", name) }
 
 func (n *neon) branch(a gp, c condition, b, name string) {
