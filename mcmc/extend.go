@@ -1,0 +1,193 @@
+package mcmc
+
+import (
+	"cmp"
+	"math"
+	"slices"
+)
+
+const (
+	maxRHat = 1.05
+	// fewestDraws is what each chain keeps even if the cap is already reached.
+	fewestDraws = 10
+	// watched is the number of quantities checked before paying for all.
+	watched = 16
+)
+
+func (r *run) storedPerChain() int { return max(2*fewestDraws, r.options.MaxStored/len(r.chains)) }
+
+// affordable returns the iterations that each chain can still run.
+func (r *run) affordable() int {
+	return ceil(float64(r.options.MaxGradients-r.Gradients) / (r.gradientsPerIteration() * float64(len(r.chains))))
+}
+
+// firstGoal returns the iterations that should suffice, and the stride to store them at.
+func (r *run) firstGoal() (goal, stride int) {
+	o := &r.options
+	if o.Draws > 0 {
+		return o.Draws * max(1, o.Thin), max(1, o.Thin)
+	}
+	efficiency := 0.7
+	if r.Tuning.Gaussian == nil {
+		efficiency = 0.1
+	} else if !r.Tuning.Exact {
+		efficiency = r.essPerStep(r.Tuning.Step)
+	}
+	// The lowest of many estimates of ESS falls well short of their true value.
+	margin := 1.1 + 0.06*math.Log(float64(r.posterior.Quantities))
+	goal = min(max(50, ceil(margin*o.MinESS/efficiency/float64(o.Chains))), r.affordable())
+	stride = cmp.Or(o.Thin, max(1, ceil(float64(goal)/float64(r.storedPerChain()))))
+	for goal/stride > r.storedPerChain() {
+		stride *= 2
+	}
+	return max(goal/stride, fewestDraws) * stride, stride
+}
+
+func (r *run) planSampling() {
+	r.Goal, r.Stride = r.firstGoal()
+	if r.measuresWidening() {
+		r.planVisits(r.Goal/2, noisePairs)
+	}
+}
+
+// measuresWidening says whether the noise is measured on the draws, because
+// burn-in did not plan for it.
+func (r *run) measuresWidening() bool {
+	return !r.Tuning.Exact && (r.options.Schedule != nil || len(r.Windows) == 0 || r.chains[0].stepper.rms != nil)
+}
+
+// judge ends a round of sampling. It returns the result, or nil after planning
+// more work.
+func (r *run) judge() (*Result, error) {
+	if err := r.checkStability(); err != nil {
+		return nil, err
+	}
+	draws := make([][][]float64, len(r.Chains))
+	for i, c := range r.Chains {
+		draws[i] = c.Draws
+	}
+	final := r.options.Draws > 0 || r.affordable() < r.Stride
+	if !final && r.Watch != nil {
+		summaries, err := summarize(r.team.ctx, draws, r.Watch, r.options.Threads)
+		if err != nil {
+			return nil, err
+		}
+		if shortfall := r.worstShortfall(summaries); shortfall > 1 {
+			r.extend(shortfall)
+			return nil, nil
+		}
+	}
+	all := indices(r.posterior.Quantities)
+	summaries, err := summarize(r.team.ctx, draws, all, r.options.Threads)
+	if err != nil {
+		return nil, err
+	}
+	shortfall := r.worstShortfall(summaries)
+	if final || shortfall <= 1 {
+		return r.result(draws, summaries), nil
+	}
+	if len(all) > 4*watched {
+		slices.SortStableFunc(all, func(a, b int) int { return cmp.Compare(r.shortfall(summaries[b]), r.shortfall(summaries[a])) })
+		r.Watch = all[:watched]
+	}
+	r.extend(shortfall)
+	return nil, nil
+}
+
+// shortfall predicts by what factor the run must grow for a quantity to pass.
+func (r *run) shortfall(s Summary) float64 {
+	if s.Constant {
+		return 0
+	}
+	// R-hat² − 1 falls in inverse proportion to the run's length.
+	return max(r.options.MinESS/s.ESS, (s.RHat*s.RHat-1)/(maxRHat*maxRHat-1))
+}
+
+func (r *run) worstShortfall(summaries []Summary) float64 {
+	worst := 0.0
+	for _, s := range summaries {
+		worst = max(worst, r.shortfall(s))
+	}
+	return worst
+}
+
+// extend lengthens the run, thinning the stored draws to make room.
+func (r *run) extend(shortfall float64) {
+	o := &r.options
+	if r.Tuning.Exact {
+		leapfrogs := 0
+		for _, c := range r.Chains {
+			leapfrogs += c.Leapfrogs
+		}
+		r.Leapfrogs = float64(leapfrogs) / float64(r.Done*len(r.Chains))
+		// Chains this slow were tuned on too little. A longer burn-in costs
+		// less than carrying on.
+		if shortfall > 6 && r.Retunes == 0 && o.Burnin == nil && r.affordable() > 20*r.Done {
+			r.Retunes++
+			r.planBurnin(4)
+			return
+		}
+	}
+	limit := r.Done + r.affordable()
+	goal := min(limit, ceil(float64(r.Done)*clamp(1.1*shortfall, 1.2, 3)))
+	for goal/r.Stride > r.storedPerChain() {
+		r.Stride *= 2
+		for _, c := range r.chains {
+			c.halveDraws()
+		}
+		// Too few stored draws could not show the required ESS even if independent.
+		enough := min(r.storedPerChain(), ceil(3*o.MinESS/float64(o.Chains)))
+		goal = min(limit, max(goal, enough*r.Stride))
+	}
+	r.Goal = max(goal/r.Stride, r.Done/r.Stride+1) * r.Stride
+	if r.measuresWidening() {
+		r.planVisits(r.Done, noisePairs)
+	}
+}
+
+// checkStability looks for the failures that leave the parameters finite.
+func (r *run) checkStability() error {
+	t := &r.Tuning
+	size := r.stepSize(r.Chains[0].Langevin.Steps - (r.Goal-r.VisitFrom)/2)
+	if t.Exact {
+		moves := 0
+		for _, c := range r.Chains {
+			if moves += c.Moves; c.Moves == 0 && r.Done >= 50 {
+				return &DivergenceError{size, "the Metropolis test rejected every move of a chain"}
+			}
+		}
+		if moves == 0 {
+			return &DivergenceError{size, "the Metropolis test rejected every move"}
+		}
+		return nil
+	}
+	points, _ := r.takeVisits()
+	if len(points) == 0 {
+		return nil
+	}
+	m := r.chains[0].stepper.metric
+	noise, err := r.team.measureNoise(points, m, t.Batch, noisePairs, r.rng)
+	if err != nil {
+		return err
+	}
+	// RMSprop keeps even a wild chain finite, but its drift then dwarfs its noise.
+	if noise.direction == nil || size*noise.power/4 > 1e4 {
+		return &DivergenceError{size, "its steps are over 100 times too long for the posterior"}
+	}
+	curvature, err := r.team.meanCurvature(points, noise.direction, 0.1*math.Sqrt(cmp.Or(size, 1)), m, t.Batch, r.rng)
+	r.setNoise(noise.variance)
+	if r.options.Gradient == PlainMinibatch {
+		// The measurement drew rows with replacement, and epochs do not.
+		t.Noise *= 1 - float64(t.Batch)/float64(r.posterior.Rows)
+	}
+	t.Widening = math.Sqrt(1 + noiseInflation(size, t.Noise/float64(t.Batch), curvature, r.options.Friction))
+	return err
+}
+
+func indices(n int) []int {
+	all := make([]int, n)
+	for i := range all {
+		all[i] = i
+	}
+	return all
+}

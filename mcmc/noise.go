@@ -1,0 +1,119 @@
+package mcmc
+
+import (
+	"math"
+	"math/rand/v2"
+
+	"gonum.org/v1/gonum/floats"
+)
+
+// gradientNoise describes minibatch gradients in whitened coordinates.
+type gradientNoise struct {
+	// variance is that of the noisiest direction, times the batch size.
+	variance  float64
+	direction []float64
+	// power is the largest mean square of an entry, signal included.
+	power float64
+}
+
+// measureNoise compares pairs of independent gradients at the given points. It
+// looks along each parameter and each of the metric's own directions.
+func (t *team) measureNoise(points [][]float64, m *metric, batch, pairs int, rng *rand.Rand) (gradientNoise, error) {
+	dim, seed := len(m.Scale), rng.Uint64()
+	variances := m.diagonal(1)
+	squares, powers := newVectors(pairs, dim+len(m.Basis)), newVectors(pairs, dim)
+	err := t.each(pairs, func(w *worker, k int) {
+		point := points[k%len(points)]
+		noise := w.gradient(point, minibatch{batch, seed + uint64(2*k)}, m)
+		floats.MulTo(powers[k], noise, noise)
+		floats.Sub(noise, w.gradient(point, minibatch{batch, seed + uint64(2*k+1)}, m))
+		square := squares[k]
+		for j, u := range m.Basis {
+			square[dim+j] = floats.Dot(u, noise)
+		}
+		m.displace(square[:dim], noise)
+		floats.Mul(square, square)
+		floats.Div(square[:dim], variances)
+	})
+	halves, power, used := newVectors(2, dim+len(m.Basis)), newVector(dim), 0
+	for k, square := range squares {
+		if allFinite(square) {
+			floats.Add(halves[used%2], square)
+			floats.Add(power, powers[k])
+			used++
+		}
+	}
+	if err != nil || used < 2 {
+		return gradientNoise{variance: math.MaxFloat32, power: math.MaxFloat32}, err
+	}
+	// The largest of many noisy variances is too large, and one chosen on half
+	// the pairs and measured on the other half is too small. Take the midpoint.
+	heldOut := halves[0][floats.MaxIdx(halves[1])] + halves[1][floats.MaxIdx(halves[0])]
+	total := floats.AddTo(halves[0], halves[0], halves[1])
+	worst := floats.MaxIdx(total)
+	result := gradientNoise{
+		variance:  float64(batch) * (total[worst] + heldOut) / 2 / float64(2*used),
+		direction: newVector(dim),
+		power:     floats.Max(power) / float64(used),
+	}
+	if worst < dim {
+		result.direction[worst] = 1 / math.Sqrt(variances[worst])
+		m.whitenGradient(result.direction, result.direction)
+	} else {
+		copy(result.direction, m.Basis[worst-dim])
+	}
+	return result, nil
+}
+
+// meanCurvature returns the curvature along a whitened direction, averaged over
+// some of the points.
+func (t *team) meanCurvature(points [][]float64, direction []float64, distance float64, m *metric, batch int, rng *rand.Rand) (float64, error) {
+	curvatures, seed := make([]float64, min(len(points), 16)), rng.Uint64()
+	err := t.each(len(curvatures), func(w *worker, k int) {
+		point := points[k*len(points)/len(curvatures)]
+		if c := w.secant(point, direction, distance, minibatch{batch, seed + uint64(k)}, m); finite(c) {
+			curvatures[k] = c
+		}
+	})
+	return max(0, sum(curvatures)/float64(len(curvatures))), err
+}
+
+// measureWobble estimates how much the whitened Hessian differs between typical
+// points: 0 for a Gaussian. With T the third derivatives, the even part of the
+// gradient about the centre is ½·T[z, z], and twice its variance is the mean
+// squared norm of a row of the Hessian's change T[z].
+func (t *team) measureWobble(centre []float64, gaussian *metric, batch int, rng *rand.Rand) (float64, error) {
+	const points, wild = 8, 10
+	evens, rows := newVectors(points, len(centre)), minibatch{batch, rng.Uint64()}
+	for _, z := range evens {
+		fillNormal(z, rng)
+	}
+	// All points share one minibatch, so the gradient at the centre is a
+	// constant and drops out of the variance.
+	err := t.each(points, func(w *worker, k int) {
+		ahead := w.gradient(gaussian.offset(centre, 1, evens[k]), rows, gaussian)
+		behind := w.gradient(gaussian.offset(centre, -1, evens[k]), rows, gaussian)
+		floats.Scale(0.5, floats.AddTo(evens[k], ahead, behind))
+	})
+	variances := columnVariances(evens)
+	if !allFinite(variances) {
+		return wild, err
+	}
+	return min(wild, math.Sqrt(2*floats.Max(variances))), err
+}
+
+// noiseInflation returns the share by which gradient noise of the given
+// variance raises the variance of a Gaussian of the given curvature, all in
+// whitened units. With averaged noise and h = ε/2 it is h·s²/(2 − h·λ).
+func noiseInflation(size, variance, curvature, friction float64) float64 {
+	return size * variance * momentumGain(friction) / max(4-size*curvature, 0.2)
+}
+
+// momentumGain is the factor by which momentum speeds up both diffusion and the
+// build-up of gradient noise.
+func momentumGain(friction float64) float64 {
+	if friction == 0 {
+		return 1
+	}
+	return (2 - friction) / friction
+}

@@ -1,0 +1,96 @@
+package mcmc
+
+import "fmt"
+
+// A Result holds the draws of a run, their summary, and how the run went.
+type Result struct {
+	// Draws is indexed by chain, draw and quantity.
+	Draws [][][]float64
+	// Summaries describes each quantity.
+	Summaries []Summary
+	// Converged says that every quantity which is not constant has an R-hat of
+	// at most 1.05 and a bulk ESS of at least [Options.MinESS].
+	Converged bool
+	// MaxRHat and MinESS are the worst values among those quantities, or 0 if
+	// there are none.
+	MaxRHat, MinESS float64
+	// Warnings describes each reason to doubt the draws.
+	Warnings []string
+
+	// Exact says that the run used all rows and a Metropolis test.
+	Exact bool
+	// StepSize is that of the last step, in the units of a [Schedule].
+	StepSize float64
+	// BatchSize is the rows in a step: all of them if Exact.
+	BatchSize int
+	// Burnin is each chain's iterations before those it drew from, and Thin
+	// the iterations from one draw to the next.
+	Burnin, Thin int
+	// Acceptance is the mean acceptance probability, or 1 without a test.
+	Acceptance float64
+	// Divergences counts the trajectories after burn-in that were abandoned for
+	// their energy error.
+	Divergences int
+	// Gradients counts the gradients of all chains, tuning included.
+	Gradients int
+	// Noise is the variance of the minibatch gradient times the batch size, in
+	// preconditioned units and along the worst direction. It is 0 if Exact.
+	Noise float64
+	// Widening estimates the factor by which that noise has raised the standard
+	// deviation along that direction. It is 1 if Exact.
+	Widening float64
+}
+
+// Trace returns a copy of one quantity's draws, indexed by chain and draw.
+func (r *Result) Trace(quantity int) [][]float64 {
+	trace := newVectors(len(r.Draws), len(r.Draws[0]))
+	for i, chain := range r.Draws {
+		for j, draw := range chain {
+			trace[i][j] = draw[quantity]
+		}
+	}
+	return trace
+}
+
+// wideningLimit is the Widening above which a run warns.
+const wideningLimit = 1.15
+
+func (r *run) result(draws [][][]float64, summaries []Summary) *Result {
+	t, steps := &r.Tuning, r.Chains[0].Langevin.Steps
+	result := &Result{
+		Draws: draws, Summaries: summaries, Converged: r.worstShortfall(summaries) <= 1,
+		Exact: t.Exact, StepSize: r.stepSize(steps), BatchSize: t.Batch, Burnin: steps - r.Done, Thin: r.Stride,
+		Acceptance: 1, Gradients: r.Gradients + r.team.takeGradientCount(), Noise: t.Noise, Widening: t.Widening,
+	}
+	for _, s := range summaries {
+		if !s.Constant {
+			result.MaxRHat = max(result.MaxRHat, s.RHat)
+			if result.MinESS == 0 || s.ESS < result.MinESS {
+				result.MinESS = s.ESS
+			}
+		}
+	}
+	if t.Exact {
+		result.BatchSize, result.Acceptance = r.posterior.Rows, 0
+		for _, c := range r.Chains {
+			result.Acceptance += c.Acceptance / float64(r.Done*len(r.Chains))
+			result.Divergences += c.Divergences
+		}
+	}
+	warn := func(format string, args ...any) {
+		result.Warnings = append(result.Warnings, fmt.Sprintf(format, args...))
+	}
+	if !result.Converged {
+		warn("not converged: the largest R-hat is %.3f (limit %.2f) and the smallest ESS %.0f (target %.0f); run longer",
+			result.MaxRHat, maxRHat, result.MinESS, r.options.MinESS)
+	}
+	if result.Widening > wideningLimit {
+		warn("minibatch noise has made the posterior up to %.1f times too wide; use a smaller step, a larger batch or control variates",
+			result.Widening)
+	}
+	if result.Divergences > 0 && r.options.Sampler.hamiltonian() {
+		warn("%d trajectories diverged, so part of the posterior may be missed; use a smaller step or another parameterisation",
+			result.Divergences)
+	}
+	return result
+}

@@ -1,0 +1,327 @@
+package mcmc
+
+import (
+	"errors"
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+)
+
+const (
+	// inflationBudget is the share by which minibatch noise may raise the
+	// variance of the worst direction: 4% of a standard deviation.
+	inflationBudget = 0.08
+	// curvatureNoise is the most variance that the minibatch which measures
+	// the curvature may have in whitened units.
+	curvatureNoise = 0.1
+)
+
+// tuning is what the chains share.
+type tuning struct {
+	// Centre and Gaussian approximate the posterior. Gaussian is nil if nothing
+	// needed tuning. AnchorGradient is a RowModel's likelihood gradient there.
+	Centre, AnchorGradient []float64
+	Gaussian               *metric
+	// Metric is the preconditioner, under which the curvature lies between
+	// Slowest and Stiffest at the centre and varies by the share Wobble.
+	Metric                    *metric
+	Slowest, Stiffest, Wobble float64
+	// Caution scales the largest tuned step. It halves with each divergence.
+	Caution float64
+
+	Exact bool
+	// Step is ε on minibatches and the leapfrog step on exact gradients.
+	Step float64
+	// Reach is the largest whitened standard deviation, which sets the length
+	// of a trajectory.
+	Reach float64
+
+	Batch           int
+	Noise, Widening float64
+}
+
+// tune prepares everything that precedes burn-in.
+func (r *run) tune() error {
+	o, t := &r.options, &r.Tuning
+	*t = tuning{Centre: r.posterior.Start, Metric: r.fixedMetric, Batch: o.BatchSize, Caution: 1, Slowest: 1, Stiffest: 1}
+	if o.Schedule != nil && r.fixedMetric != nil && o.Gradient == PlainMinibatch && o.BatchSize > 0 {
+		return nil
+	}
+	costs := r.posterior.Costs
+	rows := r.curvatureRows(4096)
+	scales := identityMetric(r.dim)
+	if !r.posterior.Whitened {
+		var err error
+		if t.Centre, scales, err = r.locate(rows); err != nil {
+			return err
+		}
+	}
+	if err := r.anchor(); err != nil {
+		return err
+	}
+	for {
+		if err := r.fitGaussian(scales, rows); err != nil {
+			return err
+		}
+		if o.Gradient == ExactGradient && rows.size == 0 {
+			break
+		}
+		points := r.typicalPoints(16)
+		pilot := costs.allowedBatch(max(256, float64(rows.size)/8))
+		noise, err := r.team.measureNoise(points, t.Gaussian, pilot, len(points), r.rng)
+		if err != nil {
+			return err
+		}
+		t.Noise = noise.variance
+		// The noise of a plain minibatch mostly cancels in a difference of gradients.
+		if rows.size == 0 || t.Noise <= curvatureNoise*float64(rows.size) || o.Gradient == PlainMinibatch {
+			break
+		}
+		larger := r.curvatureRows(clamp(2*t.Noise/curvatureNoise, 4*float64(rows.size), 16*float64(rows.size)))
+		if larger.size == rows.size {
+			if costs.Exact > 16*float64(rows.size) {
+				break
+			}
+			larger = minibatch{}
+		}
+		rows = larger
+	}
+	r.chooseMetric()
+	if o.Gradient == ExactGradient {
+		r.useExactGradients()
+		return nil
+	}
+	return r.tuneMinibatches()
+}
+
+// locate finds the mode and the parameters' scales there.
+func (r *run) locate(rows minibatch) ([]float64, *metric, error) {
+	grad := newVector(r.dim)
+	value, err := r.team.logDensity(grad, r.posterior.Start)
+	if err != nil {
+		return nil, nil, err
+	}
+	if !finite(value) || !allFinite(grad) {
+		return nil, nil, errors.New("mcmc: the log density or its gradient is not finite at Start; choose another")
+	}
+	return r.team.findMode(r.posterior.Start, rows)
+}
+
+// curvatureRows returns a minibatch of about the given size, or all the data if
+// that costs little more.
+func (r *run) curvatureRows(size float64) minibatch {
+	costs := r.posterior.Costs
+	batch := costs.allowedBatch(size)
+	if r.team.workers[0].estimator == nil || costs.Exact <= 2*float64(batch) {
+		return minibatch{}
+	}
+	return minibatch{batch, r.rng.Uint64()}
+}
+
+// anchor gives a RowModel its control variates at the centre.
+func (r *run) anchor() error {
+	t, rows := &r.Tuning, r.team.workers[0].rows
+	if rows == nil || r.options.Gradient == PlainMinibatch {
+		return nil
+	}
+	if t.AnchorGradient == nil {
+		prior := newVector(r.dim)
+		rows.model.LogPrior(prior, t.Centre)
+		t.AnchorGradient = newVector(r.dim)
+		if _, err := r.team.logDensity(t.AnchorGradient, t.Centre); err != nil {
+			return err
+		}
+		floats.Sub(t.AnchorGradient, prior)
+	}
+	for _, w := range r.team.workers {
+		w.rows.Anchor, w.rows.AnchorGradient = t.Centre, t.AnchorGradient
+	}
+	return nil
+}
+
+func (r *run) learnsDense() bool {
+	switch p := r.options.Preconditioner.(type) {
+	case Dense:
+		return p.G == nil || r.dim <= denseLimit
+	case LowRank:
+		return false
+	}
+	return r.dim <= denseLimit
+}
+
+// fitGaussian sets the Gaussian approximation from the curvature at the centre.
+func (r *run) fitGaussian(scales *metric, rows minibatch) error {
+	t := &r.Tuning
+	h := &hessian{team: r.team, at: t.Centre, metric: scales, rows: rows}
+	if r.posterior.Whitened {
+		if h.base = r.team.workers[0].gradient(t.Centre, rows, scales); !allFinite(h.base) {
+			return errors.New("mcmc: the log density or its gradient is not finite at Start; choose another")
+		}
+	}
+	var s *spectrum
+	var err error
+	slack := 1.35
+	if r.learnsDense() {
+		slack = 1.1
+		s, err = h.dense()
+	} else {
+		s, err = h.lanczos(maxProducts, r.rng)
+	}
+	if err != nil {
+		return err
+	}
+	if t.Gaussian, err = h.covariance(s, slack); err != nil {
+		return err
+	}
+	t.Slowest, t.Stiffest = 1/slack, slack
+	if !s.complete {
+		rest := &hessian{team: r.team, at: t.Centre, metric: t.Gaussian, rows: rows}
+		if s, err = rest.lanczos(16, r.rng); err != nil {
+			return err
+		}
+		t.Slowest, t.Stiffest = clamp(s.values[0], 0.05, t.Slowest), max(t.Stiffest, 1.1*floats.Max(s.values))
+	}
+	return nil
+}
+
+// chooseMetric sets the preconditioner, and the range of curvature under it.
+func (r *run) chooseMetric() {
+	t := &r.Tuning
+	_, diagonal := r.options.Preconditioner.(Diagonal)
+	rms, adapts := r.options.Preconditioner.(RMSprop)
+	switch {
+	case adapts:
+		// RMSprop settles where a squared gradient equals the curvature.
+		t.Metric, rms = identityMetric(r.dim), rms.withDefaults()
+		for i, v := range r.settledAccumulator() {
+			t.Metric.Scale[i] = rms.scale(v)
+		}
+	case r.fixedMetric != nil:
+		t.Metric = r.fixedMetric
+	case diagonal:
+		t.Metric = identityMetric(r.dim)
+		for i, precision := range t.Gaussian.diagonal(-1) {
+			t.Metric.Scale[i] = 1 / math.Sqrt(precision)
+		}
+	default:
+		t.Metric = t.Gaussian
+		return
+	}
+	t.Stiffest *= t.Metric.stiffestUnder(t.Gaussian, r.rng)
+	t.Slowest /= t.Gaussian.stiffestUnder(t.Metric, r.rng)
+}
+
+func (r *run) settledAccumulator() []float64 {
+	v, rows := r.Tuning.Gaussian.diagonal(-1), float64(r.posterior.Rows)
+	floats.Scale(1/(rows*rows), v)
+	return v
+}
+
+// typicalPoints draws from the Gaussian approximation.
+func (r *run) typicalPoints(count int) [][]float64 {
+	points, z := make([][]float64, count), newVector(r.dim)
+	for k := range points {
+		fillNormal(z, r.rng)
+		points[k] = r.Tuning.Gaussian.offset(r.Tuning.Centre, 1, z)
+	}
+	return points
+}
+
+func (r *run) useExactGradients() {
+	t := &r.Tuning
+	t.Exact, t.Batch, t.Noise, t.Widening = true, 0, 0, 1
+	// The leapfrog step that keeps a fixed acceptance falls as the fourth root
+	// of the dimension (Beskos et al. 2013).
+	t.Step = 1.3 / math.Sqrt(math.Sqrt(float64(r.dim))*t.Stiffest)
+	t.Reach = 1 / math.Sqrt(t.Slowest)
+}
+
+func (r *run) tuneMinibatches() error {
+	t, costs := &r.Tuning, r.posterior.Costs
+	var err error
+	if t.Metric != t.Gaussian {
+		noise, err := r.team.measureNoise(r.typicalPoints(16), t.Metric, costs.allowedBatch(512), 16, r.rng)
+		if err != nil {
+			return err
+		}
+		t.Noise = noise.variance
+	}
+	r.setNoise(t.Noise)
+	// The batch must be large enough that its own roughness does not count.
+	batch := costs.allowedBatch(max(512, t.Noise/t.Stiffest/curvatureNoise))
+	if t.Wobble, err = r.team.measureWobble(t.Centre, t.Gaussian, batch, r.rng); err != nil {
+		return err
+	}
+	r.planMinibatches()
+	if s := r.options.Schedule; s != nil && !t.Exact {
+		_, adapts := r.options.Preconditioner.(RMSprop)
+		// Stiffest errs on the high side, by at most the factor allowed here.
+		if size := s.StepSize(r.burninLength()); !adapts && size*t.Stiffest > 4*1.35 {
+			return &DivergenceError{size, "steps of this size overshoot the mode by more each time"}
+		}
+	}
+	return nil
+}
+
+// setNoise takes a variance measured with the anchor at the centre.
+func (r *run) setNoise(variance float64) {
+	r.Tuning.Noise = variance
+	if r.options.Gradient == RefreshedAnchor {
+		// A typical anchor is √2 times as far from a typical point as the centre is.
+		r.Tuning.Noise *= 2
+	}
+}
+
+// stepFor returns the largest ε that is stable and keeps noise within budget.
+func (r *run) stepFor(batch int) float64 {
+	t, o := &r.Tuning, &r.options
+	if o.Schedule != nil {
+		return o.Schedule.StepSize(0)
+	}
+	gain := momentumGain(o.Friction)
+	// Against the stiffest curvature h = ε/2 is about 1.2, and stable up to 2.
+	stable := 2.5 * t.Caution / (t.Stiffest * (1 + 2*t.Wobble)) / max(1, gain/1.5)
+	if o.FreshNoise {
+		// Fresh noise inflates variances by ε·λ/4 even on exact gradients.
+		stable = min(stable, 2*inflationBudget*t.Caution/t.Stiffest)
+	}
+	// This solves noiseInflation = inflationBudget.
+	return min(stable, 4*inflationBudget/(gain*t.Noise/float64(batch)+inflationBudget*t.Stiffest))
+}
+
+// essPerStep predicts the effective draws in a minibatch step for the slowest
+// direction.
+func (r *run) essPerStep(size float64) float64 {
+	return min(1, size*momentumGain(r.options.Friction)*r.Tuning.Slowest/4)
+}
+
+// planMinibatches picks the step and batch with the least cost per effective
+// draw, or exact gradients if minibatches save too little.
+func (r *run) planMinibatches() {
+	t, o, costs := &r.Tuning, &r.options, r.posterior.Costs
+	cost := func(batch int) float64 { return (float64(batch) + costs.Step) / r.essPerStep(r.stepFor(batch)) }
+	switch {
+	case o.BatchSize > 0:
+		t.Batch = o.BatchSize
+	case o.Schedule != nil:
+		t.Batch = costs.allowedBatch(noiseInflation(r.stepFor(0), t.Noise, t.Stiffest, o.Friction) / inflationBudget)
+	default:
+		t.Batch = costs.MinBatch
+		for batch := t.Batch; batch < costs.MaxBatch; {
+			if batch = costs.allowedBatch(1.1 * float64(batch)); cost(batch) < cost(t.Batch) {
+				t.Batch = batch
+			}
+		}
+	}
+	t.Step = r.stepFor(t.Batch)
+	t.Widening = math.Sqrt(1 + noiseInflation(t.Step, t.Noise/float64(t.Batch), t.Stiffest, o.Friction))
+	if o.Gradient != AutoGradient {
+		return
+	}
+	leapfrogs := 2 * math.Sqrt(math.Sqrt(float64(r.dim))*t.Stiffest/t.Slowest)
+	// Exact draws are worth a higher price, the more so far from a Gaussian.
+	premium := 1.5 + 40*t.Wobble*t.Wobble
+	if float64(t.Batch) >= costs.Exact || (costs.Exact+costs.Step)*leapfrogs < premium*cost(t.Batch) {
+		r.useExactGradients()
+	}
+}
