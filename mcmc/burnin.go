@@ -23,8 +23,11 @@ func (r *run) startChains() error {
 		}
 		return nil
 	})
+	if err != nil {
+		return err
+	}
 	r.planBurnin(1)
-	return err
+	return nil
 }
 
 // burninLength returns the burn-in of a minibatch run.
@@ -81,13 +84,11 @@ func (r *run) planBurnin(factor float64) {
 // beginPhase starts the next window of burn-in, or the sampling after the last.
 func (r *run) beginPhase() {
 	for _, c := range r.Chains {
-		if c == nil {
-			return
-		}
 		c.Acceptance, c.Moves, c.Divergences, c.Leapfrogs = 0, 0, 0, 0
 		c.Visited, c.VisitedForces, c.Draws = nil, nil, nil
 		if r.Tuning.Exact {
-			c.LogStep, c.LogStepSum = math.Log(r.Tuning.Step), 0
+			c.LogStep = math.Log(r.Tuning.Step)
+			c.MeanLogStep = c.LogStep
 		}
 	}
 	r.Done, r.Watch, r.VisitEvery = 0, nil, 0
@@ -130,11 +131,18 @@ func (r *run) endWindow() error {
 		}
 	}
 	r.Window++
-	if r.options.Burnin == nil && r.options.Draws == 0 && r.Gradients > r.options.MaxGradients/2 {
+	if r.burninOverBudget() {
 		r.Window = max(r.Window, len(r.Windows)-1)
 	}
 	r.beginPhase()
 	return nil
+}
+
+// burninOverBudget says that tuning exact steps has used half the gradients
+// allowed. A minibatch burn-in is planned within that share.
+func (r *run) burninOverBudget() bool {
+	o := &r.options
+	return r.Tuning.Exact && o.Burnin == nil && o.Draws == 0 && r.Gradients > o.MaxGradients/2
 }
 
 const noisePairs = 48
@@ -166,7 +174,7 @@ func (r *run) adaptExact() error {
 	t := &r.Tuning
 	logStep, moves, leapfrogs := 0.0, 0, 0
 	for _, c := range r.Chains {
-		logStep += c.LogStepSum / float64((r.Goal-r.Goal/2)*len(r.Chains))
+		logStep += c.MeanLogStep / float64(len(r.Chains))
 		moves, leapfrogs = moves+c.Moves, leapfrogs+c.Leapfrogs
 	}
 	if r.options.Schedule == nil {

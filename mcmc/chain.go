@@ -27,9 +27,9 @@ type chainState struct {
 	At        point
 	Langevin  langevinState
 	Estimator estimatorState
-	// LogStep is the leapfrog step as this chain adapts it, and LogStepSum its
-	// sum over the second half of a window.
-	LogStep, LogStepSum float64
+	// LogStep is the leapfrog step as this chain adapts it, and MeanLogStep its
+	// mean over the second half of a window.
+	LogStep, MeanLogStep float64
 	// The counts and samples cover one window of burn-in, or all the sampling.
 	Acceptance                    float64
 	Moves, Divergences, Leapfrogs int

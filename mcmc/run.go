@@ -137,7 +137,7 @@ func (r *run) advance() error {
 	r.Iterations += end - r.Done
 	r.Done = end
 	r.Gradients += r.team.takeGradientCount()
-	if !r.burning() && r.options.Draws == 0 && r.Gradients >= r.options.MaxGradients && r.Done >= fewestDraws*r.Stride {
+	if r.burning() && r.burninOverBudget() || !r.burning() && r.options.Draws == 0 && r.affordable() <= 0 && r.Done >= fewestDraws*r.Stride {
 		r.Goal = r.Done
 	}
 	r.reportProgress()

@@ -44,9 +44,7 @@ func (c *chain) exactStep(i int) error {
 			delay = 1
 		}
 		c.LogStep += (acceptance - targetAcceptance) / math.Pow(float64(i)+delay, 0.6)
-		if i >= r.Goal/2 {
-			c.LogStepSum += c.LogStep
-		}
+		c.MeanLogStep += (c.LogStep - c.MeanLogStep) / float64(max(1, i-r.Goal/2+1))
 	}
 	return nil
 }

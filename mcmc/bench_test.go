@@ -1,0 +1,71 @@
+package mcmc_test
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+
+	"github.com/mixwell-go/mixwell/mcmc"
+)
+
+func benchmarkRun(b *testing.B, p mcmc.Posterior, o mcmc.Options) {
+	gradients := 0
+	for b.Loop() {
+		o.Seed++
+		r, err := mcmc.Run(b.Context(), p, o)
+		if err != nil {
+			b.Fatal(err)
+		}
+		gradients += r.Gradients
+	}
+	b.ReportMetric(float64(gradients)/float64(b.N), "gradients/op")
+}
+
+// The targets' gradients are nearly free, so these time the package itself.
+func BenchmarkMinibatchRun(b *testing.B) {
+	for _, dim := range []int{660, 9000} {
+		b.Run(fmt.Sprint(dim), func(b *testing.B) {
+			benchmarkRun(b, newSpiked(dim, 0.1, 0.02, 0.05, 0.1, 0.3).posterior(), mcmc.Options{})
+		})
+	}
+}
+
+func BenchmarkExactRun(b *testing.B) {
+	p, _, _ := logGammas(slices.Repeat([]float64{1, 3, 10, 50}, 75))
+	benchmarkRun(b, p, mcmc.Options{})
+}
+
+type freeRows struct{}
+
+func (freeRows) LogPrior(grad, theta []float64) float64 {
+	for i, x := range theta {
+		grad[i] = -x
+	}
+	return 0
+}
+
+func (freeRows) LogLikelihood(_, _ []float64, _ []int) float64 { return 0 }
+
+func BenchmarkRMSpropStep(b *testing.B) {
+	const steps = 100_000
+	p := mcmc.Posterior{Start: make([]float64, 15), Rows: 5000, NewRowModel: func() mcmc.RowModel { return freeRows{} }}
+	benchmarkRun(b, p, mcmc.Options{
+		Gradient: mcmc.PlainMinibatch, BatchSize: 100, Preconditioner: mcmc.RMSprop{}, Schedule: mcmc.Constant(1e-4),
+		Chains: 1, Burnin: new(0), Draws: 100, Thin: steps / 100,
+	})
+	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*steps), "ns/step")
+}
+
+func BenchmarkSummarize(b *testing.B) {
+	draws := make([][][]float64, 4)
+	for i := range draws {
+		for j := range 500 {
+			draws[i] = append(draws[i], normals(770, uint64(500*i+j)))
+		}
+	}
+	for b.Loop() {
+		if _, err := mcmc.Summarize(draws); err != nil {
+			b.Fatal(err)
+		}
+	}
+}
