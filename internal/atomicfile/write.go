@@ -21,6 +21,10 @@ func Write(path string, fill func(io.Writer) error) error {
 		return cannotWrite(path, err)
 	}
 	if stream {
+		// Opening it anew would give it a second position in a redirected file.
+		if stdout, err := os.Stdout.Stat(); err == nil && isFile(path, stdout) {
+			return fillFile(os.Stdout, path, fill)
+		}
 		file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
 		if err != nil {
 			return cannotWrite(path, err)

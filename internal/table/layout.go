@@ -45,9 +45,10 @@ func findShape(records []record) shape {
 			continue
 		}
 		for i, c := range r.classes {
-			if c == classNumber {
+			switch c {
+			case classNumber:
 				tallies[i].numbers++
-			} else if c == classWord {
+			case classWord:
 				tallies[i].words++
 			}
 		}
@@ -68,9 +69,10 @@ func (s shape) contents(r record) (numbers []string, words int) {
 		if i+shift >= s.width || !s.numeric[i+shift] {
 			continue
 		}
-		if c == classNumber {
+		switch c {
+		case classNumber:
 			numbers = append(numbers, r.cells[i])
-		} else if c == classWord {
+		case classWord:
 			words++
 		}
 	}
@@ -86,20 +88,13 @@ func isComment(r record) bool {
 	return strings.HasPrefix(r.cells[0], "# ") || strings.HasPrefix(r.cells[0], "##") || r.cells[0] == "#" && r.filled == 1
 }
 
-// countTitles counts the records above the header. Each must be visibly less than a header: a comment,
-// narrower, or set off by a gap. Otherwise a row of words below the header could pass for the header.
+// countTitles counts the records above the header. Each must be visibly no header: a comment,
+// of another width, or set off by a gap. Otherwise a row of words below the header could pass for the header.
 func (s shape) countTitles(records []record) int {
 	firstData := slices.IndexFunc(records, s.isData)
-	// In a table of two columns, "Rows,272" above a gap or a header is not yet the data.
-	for i := min(len(records)-2, 20); i > firstData && firstData >= 0; i-- {
-		if numbers, words := s.contents(records[i]); records[i].afterGap && len(numbers) == 0 && words > 0 && s.isData(records[i+1]) &&
-			!slices.ContainsFunc(records[:i], func(r record) bool { return r.classes[0] != classWord || r.filled > 2 }) && i <= 8 && !s.isData(records[0]) {
-			firstData = i + 1
-		}
-	}
 	for header := firstData - 1; header > 0; header-- {
 		candidate := records[header]
-		if _, words := s.contents(candidate); words == 0 || len(candidate.cells) < s.width-1 {
+		if numbers, words := s.contents(candidate); words <= len(numbers) || len(candidate.cells) < s.width-1 {
 			continue
 		}
 		gap, titles := false, true
@@ -108,7 +103,7 @@ func (s shape) countTitles(records []record) int {
 			gap = gap || records[i+1].afterGap
 			unnamedIndex := r.filled == s.width-1 && (r.cells[0] == "" || len(r.cells) < s.width && s.width > 2)
 			narrower := r.filled < candidate.filled && !unnamedIndex
-			titles = isComment(r) || narrower || gap && (r.filled <= 2 || r.filled < s.width-1)
+			titles = isComment(r) || narrower || r.filled > s.width || gap && (r.filled <= 2 || r.filled < s.width-1)
 		}
 		if titles {
 			return header
@@ -119,7 +114,7 @@ func (s shape) countTitles(records []record) int {
 	for titles < firstData {
 		r := records[titles]
 		lone := r.filled == 1 && r.classes[0] == classWord && s.width > 2
-		if !lone && (!isComment(r) || len(uncomment(r).cells) == s.width && titles == firstData-1) {
+		if !lone && (!isComment(r) || len(r.cells) == s.width && titles == firstData-1) {
 			break
 		}
 		titles++
@@ -127,26 +122,29 @@ func (s shape) countTitles(records []record) int {
 	return titles
 }
 
-// uncomment removes the mark that numpy.savetxt puts before its header.
-func uncomment(r record) record {
-	if name, ok := strings.CutPrefix(r.cells[0], "# "); ok && !strings.HasPrefix(name, "of ") {
-		r.cells = append([]string{name}, r.cells[1:]...)
+// uncomment removes the mark that numpy.savetxt puts before its header. "# of birds" is a name.
+func uncomment(headers []string) []string {
+	if name, ok := strings.CutPrefix(headers[0], "# "); ok && !strings.HasPrefix(name, "of ") {
+		return append([]string{name}, headers[1:]...)
 	}
-	return r
+	return headers
+}
+
+// markIndex finds the row labels that pandas or R wrote: the first column with content, if it has no name,
+// and what pandas calls such a column once it has read it back.
+func (l layout) markIndex(index []bool) {
+	leading := l.width > 1
+	for i, header := range l.headers {
+		leading = leading && tidyName(header) == ""
+		index[i] = leading || strings.HasPrefix(header, "Unnamed: 0")
+		leading = leading && !slices.ContainsFunc(l.body, func(r record) bool { return i < len(r.cells) && r.cells[i] != "" })
+	}
 }
 
 func findLayout(records []record, o Options) (layout, error) {
 	s := findShape(records)
 	var l layout
 	if o.Skip == 0 {
-		for i, r := range records { // with spaces as the delimiter, a comment's mark is a cell of its own
-			if r.cells[0] == "#" && len(r.cells) > 1 && len(r.cells) != s.width || r.cells[0] == "#" && i+1 < len(records) && records[i+1].cells[0] == "#" && len(r.cells) > 1 {
-				records[i].cells = append([]string{"# " + r.cells[1]}, r.cells[2:]...)
-				records[i].classes, records[i].filled = append([]class{classWord}, r.classes[2:]...), r.filled-1
-			} else if !isComment(r) {
-				break
-			}
-		}
 		l.titles = s.countTitles(records)
 	}
 	first, rest := records[l.titles], records[l.titles+1:]
@@ -167,7 +165,7 @@ func findLayout(records []record, o Options) (layout, error) {
 		}
 		return l, nil
 	}
-	l.headers, l.body, l.start = uncomment(first).cells, rest, first.end
+	l.headers, l.body, l.start = uncomment(first.cells), rest, first.end
 	if hasRowNames(l.width, rest) {
 		l.headers = append([]string{""}, l.headers...)
 		l.width, l.minWidth = l.width+1, l.width+1

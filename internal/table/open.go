@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/mixwell-go/mixwell/internal/table/folder"
 )
@@ -25,6 +26,9 @@ func Open(ctx context.Context, paths []string, o Options) (*Table, error) {
 		}
 		if len(others) > 0 {
 			t.noticef("not read, as they are not named like tables: %s", list(others))
+		}
+		if slices.ContainsFunc(files, func(path string) bool { return isPartition(path) && !slices.Contains(paths, path) }) {
+			t.noticef("the values in folder names such as key=value are not read as columns")
 		}
 		var empty error
 		for _, path := range files {
@@ -80,6 +84,8 @@ func (t *Table) noticef(format string, args ...any) {
 		t.notices = append(t.notices, "further notices about the input are not shown")
 	}
 }
+
+func isPartition(path string) bool { return strings.Contains(filepath.Base(filepath.Dir(path)), "=") }
 
 // expand replaces folders by their shards.
 func expand(paths []string) (files, others []string, err error) {

@@ -132,6 +132,9 @@ func (f *parquetFormat) scan(r *request, q *queue) (err error) {
 	step := int64(max(16, batchRows(len(cursors))/2))
 	for i, group := range opened.RowGroups() {
 		start := end
+		if group.NumRows() < 0 {
+			return parquetError(f.name, errors.New("a row group has a negative number of rows"))
+		}
 		if end += group.NumRows(); f.rowGroup >= 0 && i != f.rowGroup || end == start {
 			continue
 		}
@@ -139,7 +142,7 @@ func (f *parquetFormat) scan(r *request, q *queue) (err error) {
 			if err := checkPages(opened, &opened.Metadata().RowGroups[i].Columns[c.leaf].MetaData); err != nil {
 				return parquetError(f.name, err)
 			}
-			c.open(group.ColumnChunks()[c.leaf])
+			c.open(group.ColumnChunks()[c.leaf], end-start)
 		}
 		for at := start; at < end; at += step {
 			b, err := q.next()

@@ -43,6 +43,8 @@ func checkPages(file *parquet.File, chunk *meta.ColumnMetaData) error {
 type leafCursor struct {
 	leaf    int
 	nested  bool
+	chunk   parquet.ColumnChunk
+	left    int64 // rows
 	pages   parquet.Pages
 	page    parquet.Page
 	reader  parquet.ValueReader
@@ -50,10 +52,7 @@ type leafCursor struct {
 	pending []parquet.Value // read from the page but not yet taken
 }
 
-func (c *leafCursor) open(chunk parquet.ColumnChunk) {
-	c.close()
-	c.pages = chunk.Pages()
-}
+func (c *leafCursor) open(chunk parquet.ColumnChunk, rows int64) { c.chunk, c.left = chunk, rows }
 
 func (c *leafCursor) close() {
 	c.releasePage()
@@ -92,7 +91,14 @@ func (c *leafCursor) read(values []parquet.Value) (int, error) {
 
 var errColumnShort = errors.New("a column has fewer rows than the file declares")
 
+// take holds pages only from a chunk's first row to its last, so that a short, wide file needs few at once.
 func (c *leafCursor) take(to *leafValues, rows int) error {
+	if c.pages == nil {
+		c.pages = c.chunk.Pages()
+	}
+	if c.left -= int64(rows); c.left == 0 {
+		defer c.close()
+	}
 	to.bytes = to.bytes[:0]
 	if c.nested {
 		return c.takeNested(to, rows)

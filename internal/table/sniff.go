@@ -57,6 +57,10 @@ func (s *sample) records(d delimiter, limit int) (records []record, complete boo
 			}
 			at, more = d.advance(data, end)
 		}
+		if d == ' ' && len(r.cells) > 1 && r.cells[0] == "#" { // a comment's mark is no cell
+			r.cells, r.classes, r.filled = r.cells[1:], r.classes[1:], r.filled-1
+			r.cells[0], r.classes[0] = "# "+r.cells[0], classWord
+		}
 		if gap = r.filled == 0; !gap {
 			r.end, cells = at, cells+len(r.cells)
 			records = append(records, r)
@@ -156,9 +160,7 @@ func (t *Table) openText(source file, o Options, sheet *sheet) (*shard, error) {
 	if err := t.findNotation(f, result.names, l.body, o.Decimal, placeOf); err != nil {
 		return nil, err
 	}
-	for i, header := range l.headers {
-		result.index[i] = i == 0 && l.width > 1 && tidyName(header) == "" || strings.HasPrefix(header, "Unnamed: 0")
-	}
+	l.markIndex(result.index)
 	result.empty = len(l.body) == 0 && complete
 	f.offset, f.firstLine = f.offset+int64(l.start), lineOf(l.start)
 	return result, nil

@@ -17,7 +17,7 @@ type parquetEncoder struct {
 	source  *Table
 	columns []outputColumn
 	fields  []Field
-	writer  *parquet.Writer // made at the first write, when it is known which columns are imputed
+	writer  *parquet.GenericWriter[any] // made at the first write, when it is known which columns are imputed
 	values  []parquet.Value
 	held    int
 }
@@ -81,7 +81,7 @@ func (e *parquetEncoder) start(slots []int) {
 			options = append(options, parquet.KeyValueMetadata("pandas", f.pandas)) // restores the index and nullable types
 		}
 	}
-	e.writer = parquet.NewWriter(e.out, options...)
+	e.writer = parquet.NewGenericWriter[any](e.out, options...)
 }
 
 func (e *parquetEncoder) write(r *rows) error {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"io"
 	"math"
+	"slices"
 	"strconv"
 	"sync"
 
@@ -112,20 +113,13 @@ func (e *textEncoder) format(dst []byte, r *rows, from, to int) []byte {
 			notations[i] = r.batch.notationOf(i)
 		}
 	}
+	verbatim := e.copiesLines(r, notations)
 	for row := from; row < to; row++ {
 		start := len(dst)
-		for column, n := range notations {
-			if v, ok := r.imputed(row, column); ok {
-				dst = append(appendFloat(dst, v, 64), e.delimiter)
-				continue
-			}
-			cell := r.batch.cell(row, column, &scratch)
-			if n != plainNotation { // one file must not mix decimal marks
-				if _, ok := n.parse(bytes.TrimSpace(cell)); ok {
-					cell, _ = n.standard(bytes.TrimSpace(cell))
-				}
-			}
-			dst = appendCell(dst, cell, e.delimiter)
+		if verbatim && bytes.IndexByte(r.batch.line(row), '"') < 0 {
+			dst = append(append(dst, r.batch.line(row)...), e.delimiter)
+		} else {
+			dst = e.appendCells(dst, r, row, notations, &scratch)
 		}
 		for i, v := range r.extra[row*len(e.fields):][:len(e.fields)] {
 			if e.fields[i].Integer && !math.IsNaN(v) {
@@ -136,6 +130,40 @@ func (e *textEncoder) format(dst []byte, r *rows, from, to int) []byte {
 			dst = append(dst, e.delimiter)
 		}
 		dst = endRow(dst, start)
+	}
+	return dst
+}
+
+// copiesLines reports whether a line of the input that has no quotes is already what appendCells would write.
+func (e *textEncoder) copiesLines(r *rows, notations []notation) bool {
+	if r.batch == nil || r.filled != nil {
+		return false
+	}
+	s := r.batch.request.shard
+	f, ok := s.format.(*textFormat)
+	return ok && byte(f.delimiter) == e.delimiter && f.minWidth == f.width && slices.IsSorted(s.order) &&
+		!slices.ContainsFunc(notations, func(n notation) bool { return n != plainNotation })
+}
+
+// line returns a row of text up to the end of its last cell.
+func (b *Batch) line(row int) []byte {
+	width := len(b.request.slots)
+	return b.raw[b.offsets[row]:b.spans[(row+1)*width-1].end]
+}
+
+func (e *textEncoder) appendCells(dst []byte, r *rows, row int, notations []notation, scratch *[]byte) []byte {
+	for column, n := range notations {
+		if v, ok := r.imputed(row, column); ok {
+			dst = append(appendFloat(dst, v, 64), e.delimiter)
+			continue
+		}
+		cell := r.batch.cell(row, column, scratch)
+		if n != plainNotation { // one file must not mix decimal marks
+			if _, ok := n.parse(bytes.TrimSpace(cell)); ok {
+				cell, _ = n.standard(bytes.TrimSpace(cell))
+			}
+		}
+		dst = appendCell(dst, cell, e.delimiter)
 	}
 	return dst
 }

@@ -1,0 +1,188 @@
+package table
+
+import (
+	"archive/zip"
+	"bytes"
+	"compress/gzip"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"os"
+	"reflect"
+	"slices"
+	"testing"
+
+	"github.com/parquet-go/parquet-go/encoding/thrift"
+	meta "github.com/parquet-go/parquet-go/format"
+	"github.com/xuri/excelize/v2"
+)
+
+func randomValues(n int) []float64 {
+	random := rand.New(rand.NewPCG(5, 6))
+	values := make([]float64, n)
+	for i := range values {
+		values[i] = 3 * random.NormFloat64()
+	}
+	return values
+}
+
+func gzipped(data []byte) []byte {
+	var out bytes.Buffer
+	w := gzip.NewWriter(&out)
+	must(w.Write(data))
+	check(w.Close())
+	return out.Bytes()
+}
+
+func TestEveryFormatGivesTheSameBits(t *testing.T) {
+	const rows, width = 25_000, 3 // more than one batch in every format
+	values := randomValues(rows * width)
+	values[4], values[6], values[9], values[10], values[11] = nan, 1e-300, nan, nan, nan
+	var byColumn []float64
+	for i := range values {
+		byColumn = append(byColumn, values[i%rows*width+i/rows])
+	}
+	shape := fmt.Sprintf("(%d, %d)", rows, width)
+	files := map[string][]byte{
+		"c.npy":    npyFile("<f8", shape, false, values),
+		"f.npy":    npyFile(">f8", shape, true, byColumn),
+		"c.npy.gz": gzipped(npyFile("<f8", shape, false, values)),
+	}
+	for _, name := range []string{"a.csv", "a.tsv.gz", "a.csv.zst", "a.parquet"} {
+		files[name] = written(name, width, values)
+	}
+	for name, data := range files {
+		t.Run(name, func(t *testing.T) {
+			wantTable(t, Options{Threads: 1}, "x1|x2|x3", values, save(t, name, data))
+			wantTable(t, Options{Threads: 5, Stdin: bytes.NewReader(data)}, "x1|x2|x3", values, "-")
+			if name != "a.csv" { // text has no end mark
+				_, _, err := load(t, Options{}, save(t, name, data[:len(data)-9]))
+				wantError(t, err, name)
+			}
+		})
+	}
+
+	book := excelize.NewFile()
+	defer release(book)
+	values = values[:200*width]
+	for i, v := range values {
+		if !math.IsNaN(v) {
+			check(book.SetCellDefault("Sheet1", must(excelize.CoordinatesToCellName(1+i%width, 1+i/width)), fmt.Sprint(v)))
+		}
+	}
+	wantTable(t, Options{}, "x1|x2|x3", values, save(t, "a.xlsx", must(book.WriteToBuffer()).Bytes()))
+}
+
+func TestNpyTypes(t *testing.T) {
+	for descr, stored := range map[string]any{
+		"<f4": []float32{-1, 100}, "<f2": []uint16{0xbc00, 0x5640}, "|i1": []int8{-1, 100}, ">i2": []int16{-1, 100},
+		"<i4": []int32{-1, 100}, "<i8": []int64{-1, 100},
+	} {
+		wantTable(t, Options{}, "x1", []float64{-1, 100}, save(t, "a.npy", npyFile(descr, "(2,)", false, stored)))
+	}
+	wantTable(t, Options{}, "x1|x2", []float64{255, 1}, save(t, "a.npy", npyFile("|u1", "(1, 2)", false, []uint8{255, 1})))
+
+	two := []float64{1, math.Inf(1)}
+	for part, data := range map[string][]byte{
+		"row 2, column x1": npyFile("<f8", "(2,)", false, two),
+		"3 dimensions":     npyFile("<f8", "(1, 1, 2)", false, two),
+		"cut short":        npyFile("<f8", "(4611686018427387904, 4)", false, two),
+		"limit":            npyFile("<f8", "(1, 1000000000)", false, two),
+		"more data":        npyFile("<f8", "(1,)", false, two),
+		"no rows":          npyFile("<f8", "(0, 2)", false, []float64{}),
+		"astype":           npyFile("<c16", "(1,)", false, two),
+		"header claims":    []byte(npyMagic + "\x02\x00\xff\xff\xff\xff{}"),
+		"damaged":          []byte(npyMagic + "\x01\x00\x02\x00{}"),
+	} {
+		_, _, err := load(t, Options{}, save(t, "a.npy", data))
+		wantError(t, err, "a.npy", part)
+	}
+}
+
+func TestValuesAreSharedOnlyWhenLaidOutRight(t *testing.T) {
+	values := []float64{1, 2, 3, 4}
+	rows := save(t, "a.npy", npyFile("<f8", "(2, 2)", false, values))
+	for _, table := range []*Table{mustOpen(t, Options{}, rows), FromValues([]string{"a", "b"}, values)} {
+		if got, ok := table.Values(); !ok || !slices.Equal(got, values) {
+			t.Errorf("got %v, %v", got, ok)
+		}
+		if got := must(readColumns(t, table, []int{1, 0, 1})); !slices.Equal(got, []float64{2, 1, 2, 4, 3, 4}) {
+			t.Errorf("chosen columns gave %v", got)
+		}
+	}
+	for i, table := range []*Table{
+		mustOpen(t, Options{}, rows, rows),
+		mustOpen(t, Options{NA: []string{"3"}}, rows),
+		mustOpen(t, Options{}, save(t, "a.npy", npyFile("<f8", "(2, 2)", true, values))),
+		mustOpen(t, Options{}, save(t, "a.npy", npyFile(">f8", "(2, 2)", false, values))),
+	} {
+		if _, ok := table.Values(); ok {
+			t.Errorf("table %d is shared", i)
+		}
+	}
+}
+
+var pyarrowCells = [][]string{
+	{"1.5", "-1", "4294967295", "1.5", "-0.05", "1.25", "true", "2020-01-02", "2020-01-02 03:04:05Z", "[1, 2]", "[1, a]", "=1+1"},
+	{"", "2", "1", "2", "12.34", "NA", "", "2020-01-02", "2020-01-02 03:04:05Z", "", "", ""},
+	{"3", "", "2", "-3", "", "7", "false", "2020-01-02", "2020-01-02 03:04:05Z", "[3]", "[2, b]", "a\"b,\nc"},
+}
+
+func TestParquetFromPyarrow(t *testing.T) {
+	wantTable(t, Options{}, "double|int8|uint32|half|decimal|digits",
+		[]float64{1.5, -1, 1<<32 - 1, 1.5, -0.05, 1.25, nan, 2, 1, 2, 12.34, nan, 3, nan, 2, -3, nan, 7}, "testdata/types.parquet")
+	wantTable(t, Options{}, "x", []float64{1.5, 2.5, 3.5}, "testdata/index.parquet")
+	table := mustOpen(t, Options{}, "testdata/types.parquet")
+	if got := must(cells(t, table)); !reflect.DeepEqual(got, pyarrowCells) {
+		t.Errorf("got %q", got)
+	}
+	for _, name := range []string{"bool", "date", "list"} {
+		_, err := readColumns(t, table, []int{must(table.Find(name))})
+		wantError(t, err, "types.parquet, row 1, column "+name, "not a number")
+	}
+}
+
+func TestOversizedParquetPageIsRefused(t *testing.T) {
+	data := written("a.parquet", 1, randomValues(100))
+	header := meta.PageHeader{UncompressedPageSize: maxPageBytes + 1}
+	copy(data[len(parquetMagic):], must(thrift.Marshal(new(thrift.CompactProtocol), &header)))
+	_, _, err := load(t, Options{}, save(t, "a.parquet", data))
+	wantError(t, err, "limit of 512 MiB")
+}
+
+func TestWorkbookFromOpenpyxl(t *testing.T) {
+	const path = "testdata/types.xlsx"
+	table := mustOpen(t, Options{}, path)
+	if _, names := numericColumns(table); fmt.Sprint(names) != "[x share stray]" || len(table.Notices()) != 1 {
+		t.Errorf("numeric columns %v, notices %q", names, table.Notices())
+	}
+	want := []string{"0.375", "0.125", "2020-01-02", "2020-01-02 03:04:05", "FALSE", "a\nb", "1234.5"}
+	if got := must(cells(t, table))[1]; !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
+	}
+	_, _, err := load(t, Options{Sheet: "data"}, path)
+	wantError(t, err, "types.xlsx, row 4, column stray", `"TRUE"`)
+	_, _, err = load(t, Options{Sheet: "other"}, path)
+	wantError(t, err, "--sheet", `"data"`)
+	if got := must(cells(t, mustOpen(t, Options{Skip: 2, Header: "no"}, path))); len(got) != 2 || !slices.Equal(got[0], want) {
+		t.Errorf("after two rows come %q", got)
+	}
+	whole := must(os.ReadFile(path))
+	_, _, err = load(t, Options{}, save(t, "a.xlsx", whole[:len(whole)/2]))
+	wantError(t, err, "damaged")
+}
+
+func TestOversizedWorkbooksAreRefused(t *testing.T) {
+	var out bytes.Buffer
+	archive := zip.NewWriter(&out)
+	must(archive.CreateRaw(&zip.FileHeader{Name: "xl/workbook.xml", UncompressedSize64: maxWorkbookBytes + 1}))
+	check(archive.Close())
+	_, _, err := load(t, Options{}, save(t, "a.xlsx", out.Bytes()))
+	wantError(t, err, "limit of 2 GiB")
+
+	book := excelize.NewFile()
+	defer release(book)
+	check(book.SetCellInt("Sheet1", "XFD20000", 1))
+	_, _, err = load(t, Options{}, save(t, "a.xlsx", must(book.WriteToBuffer()).Bytes()))
+	wantError(t, err, "limit of 200000000 cells")
+}
