@@ -180,7 +180,10 @@ func (r *run) adaptExact() error {
 	if r.options.Schedule == nil {
 		t.Step = math.Exp(logStep)
 	}
-	r.Leapfrogs = float64(leapfrogs) / float64(r.Goal*len(r.Chains))
+	// Only NUTS picks its own length; the others' follows from the new step.
+	if r.Leapfrogs = 0; r.options.Sampler == NUTS {
+		r.Leapfrogs = float64(leapfrogs) / float64(r.Goal*len(r.Chains))
+	}
 	points, forces := r.takeVisits()
 	if min(len(points), moves) < 20 {
 		return nil

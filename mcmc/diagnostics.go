@@ -47,8 +47,8 @@ func Summarize(draws [][][]float64) ([]Summary, error) {
 var errTooFewDraws = errors.New("mcmc: diagnostics need at least one chain of 4 draws")
 
 func summarize(ctx context.Context, draws [][][]float64, quantities []int, threads int) ([]Summary, error) {
-	// Gathering a cache line's worth of quantities at once reads each draw once.
-	const group = 8
+	// Gathering neighbouring quantities at once reads the draws by whole cache lines.
+	group := min(32, (len(quantities)+threads-1)/threads+1)
 	chains, length := len(draws), len(draws[0])
 	scores := normalScores(chains * (length / 2) * 2)
 	summaries := make([]Summary, len(quantities))

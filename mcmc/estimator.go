@@ -3,6 +3,7 @@ package mcmc
 import (
 	"errors"
 	"fmt"
+	"math/bits"
 	"math/rand/v2"
 
 	"gonum.org/v1/gonum/floats"
@@ -106,8 +107,9 @@ func (e *rowEstimator) pick(theta []float64, batch int, rng *rand.Rand) []int {
 		}
 		e.Used += batch
 	}
+	dice := newDice(e.rows, rng)
 	for i := range rows {
-		rows[i] = rng.IntN(e.rows)
+		rows[i] = dice.roll(e.rows)
 	}
 	return rows
 }
@@ -120,12 +122,12 @@ func (e *rowEstimator) continueEpoch(rows []int, rng *rand.Rand) {
 			e.Order[i] = i
 		}
 	}
-	order, used := e.Order, e.Used
+	order, used, dice := e.Order, e.Used, newDice(e.rows, rng)
 	for i := range rows {
 		if used == len(order) {
 			used = 0
 		}
-		j := used + rng.IntN(len(order)-used)
+		j := used + dice.roll(len(order)-used)
 		order[used], order[j] = order[j], order[used]
 		rows[i] = order[used]
 		used++
@@ -142,4 +144,27 @@ func (e *rowEstimator) estimateOn(grad, theta []float64, rows []int) {
 		e.addLikelihood(grad, -weight, e.Anchor, rows)
 		floats.Add(grad, e.AnchorGradient)
 	}
+}
+
+// dice draws several row numbers from each random word, as the digits of a
+// fraction. It leaves 24 bits of a word unused, or takes only one number from
+// it, which keeps each probability true to one part in 2²⁴.
+type dice struct {
+	rng           *rand.Rand
+	word          uint64
+	perWord, left int
+}
+
+func newDice(rows int, rng *rand.Rand) dice {
+	return dice{rng: rng, perWord: max(1, 40/bits.Len(uint(rows)))}
+}
+
+func (d *dice) roll(n int) int {
+	if d.left == 0 {
+		d.word, d.left = d.rng.Uint64(), d.perWord
+	}
+	d.left--
+	digit, rest := bits.Mul64(d.word, uint64(n))
+	d.word = rest
+	return int(digit)
 }

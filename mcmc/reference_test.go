@@ -177,3 +177,16 @@ func TestLanczosMatchesDenseCurvature(t *testing.T) {
 		t.Errorf("curvature from %g to %g after %d products", slowest, stiffest, len(fast.basis))
 	}
 }
+
+func TestDiceAreUniformAndIndependent(t *testing.T) {
+	const sides, pairs = 7, 100_000
+	d := newDice(sides, rand.New(rand.NewPCG(1, 2)))
+	counts := make([]float64, sides*sides)
+	for range pairs {
+		counts[sides*d.roll(sides)+d.roll(sides)]++
+	}
+	statistic := stat.ChiSquare(counts, filled(len(counts), float64(pairs)/(sides*sides)))
+	if limit := (distuv.ChiSquared{K: sides*sides - 1}).Quantile(0.9999); statistic > limit {
+		t.Errorf("chi-squared %g exceeds %g", statistic, limit)
+	}
+}

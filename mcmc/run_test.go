@@ -235,7 +235,7 @@ func TestImpossiblePointsAreRejected(t *testing.T) {
 		return 2*math.Log(x[0]) - x[0]
 	})
 	for _, sampler := range []mcmc.Sampler{mcmc.PSGLD, mcmc.HMC, mcmc.NUTS} {
-		r := run(t, p, mcmc.Options{Sampler: sampler, MinESS: targetESS()})
+		r := run(t, p, mcmc.Options{Sampler: sampler, MinESS: 20_000})
 		checkMoments(t, r, []float64{3}, []float64{math.Sqrt(3)})
 		if r.Divergences == 0 {
 			t.Errorf("%v counted no divergence", sampler)
