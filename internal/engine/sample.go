@@ -1,0 +1,175 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/mixwell-go/mixwell/internal/mixture"
+	"github.com/mixwell-go/mixwell/internal/tile"
+	"github.com/mixwell-go/mixwell/mcmc"
+)
+
+// sample runs the chains.
+func (f *fit) sample(ctx context.Context, a *anchor) (*mcmc.Result, error) {
+	ctx, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
+	posterior, err := f.posterior(ctx, fail, a)
+	if err != nil {
+		return nil, err
+	}
+	options := f.Chains
+	options.Seed, options.Threads, options.Resume = f.Seed, f.Threads, f.progress.state.Chains
+	options.Progress = func(done, expected int) { f.Progress(StageSample, float64(done)/float64(max(1, expected))) }
+	if options.Gradient == mcmc.AutoGradient && !f.wantsMinibatches(a) {
+		options.Gradient, options.BatchSize = mcmc.ExactGradient, 0
+	}
+	if options.Draws == 0 {
+		options.MaxGradients = cmp.Or(options.MaxGradients, f.gradientLimit(a, options))
+		options.MaxStored = int(min(max(2000, 4*options.MinESS), float64(f.drawBytes()/8/int64(posterior.Quantities))))
+	} else if bytes := 8 * float64(options.Draws) * float64(options.Chains) * float64(posterior.Quantities); bytes > 8*float64(f.drawBytes()) {
+		return nil, fmt.Errorf("%d chains of %d draws would take %.0f MiB; lower --draws, or raise --memory", options.Chains, options.Draws, bytes/(1<<20))
+	}
+	if f.Checkpoint != "" {
+		options.Checkpoint = func(state []byte) error {
+			f.progress.state.Chains = state
+			return f.progress.save()
+		}
+	}
+	result, err := mcmc.Run(ctx, posterior, options)
+	if cause := context.Cause(ctx); cause != nil {
+		return nil, cause
+	}
+	if divergence := new(mcmc.DivergenceError); errors.As(err, &divergence) && options.Schedule != nil {
+		return nil, fmt.Errorf("%w (the setting is tuning.step_size)", err)
+	}
+	return result, err
+}
+
+// usesAllRows reports that the user asked for a sampler that never draws minibatches.
+func (f *fit) usesAllRows() bool {
+	return f.Chains.Sampler == mcmc.HMC || f.Chains.Sampler == mcmc.NUTS || f.Chains.Gradient == mcmc.ExactGradient ||
+		int64(f.Chains.BatchSize) >= f.profile.Rows
+}
+
+// wantsMinibatches reports whether the sampler may draw minibatches from a
+// deck. They have no Metropolis test, so left to itself the engine offers them
+// only where every cluster has enough rows for a nearly Gaussian posterior.
+func (f *fit) wantsMinibatches(a *anchor) bool {
+	switch {
+	case f.usesAllRows() || f.Chains.Gradient == mcmc.PlainMinibatch:
+		return false
+	case f.Chains.BatchSize > 0 || f.Chains.Gradient == mcmc.ControlVariates:
+		return true
+	}
+	fewest := a.rows * math.Exp(slices.Min(a.params.LogWeight[:a.params.K]))
+	enough := 50.0
+	if f.shape.Dense() {
+		enough += 10 * float64(len(f.columns)) * float64(f.shape.Groups(a.params.K)) / float64(a.params.K)
+	}
+	return f.pool.Len() >= 2048 && fewest >= enough && a.rows*math.Exp(slices.Min(a.params.LogWeight)) >= 10
+}
+
+// stepRows is the cost of a step's matrix algebra, in rows.
+func stepRows(p *mixture.Params) float64 {
+	work := 60*p.Form().Size() + 2000
+	if p.Dense {
+		work += p.D * p.D * (300 + 4*p.D)
+	}
+	return float64(p.K*work) / float64(tile.RowCost(&p.Density))
+}
+
+// gradientLimit caps a run that does not converge: at a few seconds' work, but
+// never at fewer gradients than a large model needs.
+func (f *fit) gradientLimit(a *anchor, o mcmc.Options) int {
+	const work, fewest, most = 1.2e11, 16_000, 1_000_000
+	rows := min(f.pool.Len(), deckRows)
+	if o.Gradient != mcmc.ExactGradient && !f.usesAllRows() {
+		rows = min(rows, 2048)
+	}
+	limit := max(fewest, min(most, work/((float64(rows)+stepRows(a.params))*float64(tile.RowCost(&a.params.Density)))))
+	if o.Sampler == mcmc.HMC || o.Sampler == mcmc.NUTS {
+		limit *= 4
+	}
+	return int(min(1e12, limit*max(1, o.MinESS/400)*float64(max(4, o.Chains))/4))
+}
+
+// posterior describes the model to the samplers. A pass that fails calls fail.
+func (f *fit) posterior(ctx context.Context, fail func(error), a *anchor) (mcmc.Posterior, error) {
+	k := a.params.K
+	coordinates := func() mixture.Coordinates {
+		if f.Softplus {
+			return mixture.NewSoftplus(k, len(f.columns))
+		}
+		return a.whitened()
+	}
+	quantities := mixture.Quantities{Shape: f.shape, K: k, Background: a.prior.Background}
+	p := mcmc.Posterior{
+		Start: make([]float64, coordinates().Dim()), Whitened: !f.Softplus, Rows: int(f.profile.Rows), Quantities: quantities.Len(),
+		NewRecorder: func(int) func(values, theta []float64) { return newRecorder(quantities, coordinates(), a.params) },
+	}
+	if f.Softplus {
+		start, err := f.userStart()
+		if err != nil {
+			return p, err
+		}
+		coordinates().Locate(p.Start, cmp.Or(start, a.params))
+	}
+	if f.Chains.Gradient == mcmc.PlainMinibatch {
+		p.Rows = f.pool.Len()
+		p.NewRowModel = func() mcmc.RowModel { return newRowModel(newPoint(a.prior, k, coordinates()), f.pool) }
+		return p, nil
+	}
+
+	minibatches := f.wantsMinibatches(a)
+	if minibatches {
+		p.Rows = max(p.Rows, a.deck.rows())
+		p.Costs = mcmc.Costs{MinBatch: a.deck.cardRows, MaxBatch: a.deck.rows() / 2, Exact: float64(f.pool.Len()), Step: stepRows(a.params)}
+		if !f.whole {
+			p.Costs.Exact = float64(a.deck.rows())
+		}
+	}
+	p.NewTarget = func() mcmc.Target {
+		t := &target{point: newPoint(a.prior, k, coordinates()), anchor: a}
+		threads := max(1, f.Threads/f.Chains.Chains)
+		switch {
+		case f.whole:
+			t.sum = tile.NewSummer(a.tiles, &a.params.Density, threads).Sum
+		case f.usesAllRows():
+			t.sum = f.sumAllRows(ctx, fail)
+		default:
+			t.sum, t.rest = tile.NewSummer(a.deck.tiles, &a.params.Density, threads).Sum, a.rest
+		}
+		if minibatches {
+			return minibatchTarget{t}
+		}
+		return t
+	}
+	return p, nil
+}
+
+// sumAllRows makes a full pass for every gradient.
+func (f *fit) sumAllRows(ctx context.Context, fail func(error)) summation {
+	return func(stats tile.Stats, p *tile.Density, centres []float64) {
+		totals, err := f.source.Sum(ctx, f.view, p)
+		if err != nil {
+			fail(err)
+			return
+		}
+		copy(stats, totals.Stats)
+		mixture.Recentre(stats, p, p.Mean, centres)
+	}
+}
+
+// newRecorder returns the function that turns theta into a draw labelled like the anchor.
+func newRecorder(q mixture.Quantities, coordinates mixture.Coordinates, anchor *mixture.Params) func(draw, theta []float64) {
+	params, aligner := mixture.NewParams(q.Shape, q.K, q.Background), mixture.NewAligner(q.Shape, anchor)
+	scratch := make([]float64, q.Shape.Size())
+	return func(draw, theta []float64) {
+		coordinates.Place(params, theta)
+		q.Record(draw, params, aligner.Order(params), scratch)
+	}
+}

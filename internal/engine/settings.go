@@ -1,0 +1,58 @@
+package engine
+
+import "github.com/mixwell-go/mixwell/mcmc"
+
+// Settings are a fit's options, checked and with defaults filled in.
+type Settings struct {
+	// K is 0 to choose the number of clusters, up to MaxK.
+	K, MaxK              int
+	Columns, Ignore, Log []string
+	Weights              string
+	Outliers             bool
+	Covariance           string
+	Priors               Priors
+	Start                *Start
+	// Softplus selects mixture.Softplus coordinates, in the data's own units.
+	Softplus bool
+	Seed     uint64
+	// Memory is the user's limit in bytes, or 0. Only that may change the result.
+	Memory int64
+
+	// Chains has the sampler's settings. The engine sets its seed, threads and callbacks.
+	Chains mcmc.Options `json:"-"`
+	// Recipe is Chains as the user gave it, to recognise a checkpoint by.
+	Recipe any
+
+	Threads    int                              `json:"-"`
+	Checkpoint string                           `json:"-"`
+	Progress   func(stage string, done float64) `json:"-"`
+	Notice     func(text string)                `json:"-"`
+}
+
+// Priors mirrors the library's type of that name, which documents the fields.
+type Priors struct {
+	Dirichlet         []float64
+	MeanCentre        [][]float64
+	MeanSD            []float64
+	InverseGammaShape float64
+	InverseGammaScale []float64
+	HalfNormalScale   []float64
+	WishartDF         float64
+	WishartScale      [][]float64
+}
+
+// Start mirrors the library's type of that name.
+type Start struct {
+	Weights []float64
+	Means   [][]float64
+	SDs     [][]float64
+}
+
+// The stages, as Progress names them.
+const (
+	StageScan      = "scan"
+	StageSearch    = "search"
+	StageAnchor    = "anchor"
+	StageSample    = "sample"
+	StageSummarise = "summarise"
+)

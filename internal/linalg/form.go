@@ -1,0 +1,110 @@
+// Package linalg is the small-matrix algebra of one cluster, free of
+// allocation, for dense and diagonal matrices behind one interface.
+package linalg
+
+import (
+	"math"
+
+	"github.com/mixwell-go/mixwell/internal/kernel"
+)
+
+// A Form is a way to store d×d matrices in slices of Size values. A factor W
+// is lower triangular, and stands for the covariance (WᵀW)⁻¹. Unless a method
+// says otherwise, its output comes first and must not overlap an input.
+type Form interface {
+	Dim() int
+	Size() int
+	// Stride is the distance between diagonal entries.
+	Stride() int
+	// PackedLen is the number of distinct entries of a symmetric matrix.
+	PackedLen() int
+	// Pack stores the lower triangle by rows.
+	Pack(packed, a []float64)
+	// Unpack is the inverse of Pack for a symmetric matrix.
+	Unpack(a, packed []float64)
+	// Factor reports false when the covariance is not positive definite.
+	Factor(w, covariance []float64) bool
+	// Covariance is (WᵀW)⁻¹.
+	Covariance(covariance, w []float64)
+	// Precision is WᵀW.
+	Precision(precision, w []float64)
+	// Invert is W⁻¹.
+	Invert(inverse, w []float64)
+	// Apply is a·x, for a factor or a symmetric matrix.
+	Apply(y, a, x []float64)
+	// Solve is W⁻¹x.
+	Solve(y, w, x []float64)
+	// SolveT is W⁻ᵀx.
+	SolveT(y, w, x []float64)
+	// AddOuter adds scale·(xyᵀ + yxᵀ)/2.
+	AddOuter(a []float64, scale float64, x, y []float64)
+	// MulLower is the lower triangle of W·Bᵀ, where B is symmetric or a factor.
+	MulLower(product, w, b []float64)
+	// Compose is the product of two factors.
+	Compose(product, u, w []float64)
+	// Sandwich replaces the symmetric matrix a by W·a·Wᵀ, for any W. It allocates.
+	Sandwich(a, w []float64)
+}
+
+// LogDet is the log determinant of a factor.
+func LogDet(f Form, w []float64) float64 {
+	// One logarithm serves many entries, for as long as their product is in range.
+	sum, product := 0.0, 1.0
+	for j, stride := 0, f.Stride(); j < len(w); j += stride {
+		if product *= w[j]; product < 1e-100 || product > 1e100 {
+			sum, product = sum+math.Log(product), 1
+		}
+	}
+	return sum + math.Log(product)
+}
+
+// Identity returns scale times the identity matrix.
+func Identity(f Form, scale float64) []float64 {
+	a := make([]float64, f.Size())
+	for j := 0; j < len(a); j += f.Stride() {
+		a[j] = scale
+	}
+	return a
+}
+
+// shortVector is the length below which a call into assembly costs more than it saves.
+const shortVector = 10
+
+// Dot is the dot product of a with the start of b.
+func Dot(a, b []float64) float64 {
+	b = b[:len(a)]
+	if len(a) >= shortVector {
+		return kernel.Dot(a, b)
+	}
+	sum := 0.0
+	for i, v := range a {
+		sum += v * b[i]
+	}
+	return sum
+}
+
+// AddScaled adds scale times the start of x to y.
+func AddScaled(y []float64, scale float64, x []float64) {
+	x = x[:len(y)]
+	if len(y) >= shortVector {
+		kernel.AddScaled(y, scale, x)
+		return
+	}
+	for i, v := range x {
+		y[i] += scale * v
+	}
+}
+
+// Scale sets y to scale·x. They may be the same slice.
+func Scale(y []float64, scale float64, x []float64) {
+	for i, v := range x[:len(y)] {
+		y[i] = scale * v
+	}
+}
+
+// Subtract sets z to x − y.
+func Subtract(z, x, y []float64) {
+	for i := range z {
+		z[i] = x[i] - y[i]
+	}
+}

@@ -1,0 +1,154 @@
+package mixture
+
+import (
+	"math"
+	"slices"
+
+	"github.com/mixwell-go/mixwell/internal/linalg"
+)
+
+// A solver finds the covariance that a prior and one group of rows agree on.
+// After solve, its fields describe that covariance.
+type solver struct {
+	prior                         *Prior
+	covariance, factor, precision []float64
+	rows                          []float64 // of data and prior together, by column
+	ridge                         []float64 // the scatter added to reach the floor
+	volume                        float64
+}
+
+func newSolver(p *Prior) *solver {
+	size, d := p.Shape.Size(), p.Shape.Dim()
+	all := make([]float64, 3*size+2*d)
+	return &solver{prior: p, covariance: all[:size], factor: all[size : 2*size], precision: all[2*size : 3*size],
+		rows: all[3*size : 3*size+d], ridge: all[3*size+d:]}
+}
+
+// solve starts from a guess and refines it that many times.
+func (s *solver) solve(rows float64, scatter []float64, refinements int) {
+	shape, shared := s.prior.Shape, &s.prior.Shared
+	d := shape.Dim()
+	copy(s.covariance, scatter)
+	for j, floor := range s.prior.Floor {
+		s.covariance[j*shape.Stride()] = max(scatter[j*shape.Stride()], rows*floor)
+	}
+	s.volume = shared.guessVolume(d, rows, s.covariance)
+	copy(s.covariance, scatter)
+	linalg.AddScaled(s.covariance, shared.Rows*s.volume, shared.Scale)
+	fill(s.rows, rows+shared.Rows)
+	s.finish()
+	for range refinements {
+		power, rate := shared.volumeGiven(d, s.precision)
+		s.volume = power / rate
+		copy(s.covariance, scatter)
+		fill(s.rows, rows)
+		s.prior.spread().expand(shape, s.rows, s.covariance, s.precision, 0)
+		s.finish()
+	}
+}
+
+// collinearFloor is the least share of a column's variance that the others may leave unexplained.
+const collinearFloor = 1e-9
+
+// finish turns the scatter in s.covariance into a covariance at or above the floor, and factors it.
+func (s *solver) finish() {
+	shape := s.prior.Shape
+	stride := shape.Stride()
+	if shape.Dense() {
+		linalg.Scale(s.covariance, 1/s.rows[0], s.covariance)
+	} else {
+		shape.Solve(s.covariance, s.rows, s.covariance)
+	}
+	clear(s.ridge)
+	factored := shape.Factor(s.factor, s.covariance)
+	if factored {
+		shape.Precision(s.precision, s.factor)
+	}
+	// Rounding, or statistics estimated from a subsample, can leave the matrix
+	// indefinite, so the ridge grows until it is not.
+	for boost := 1.0; boost < 1e300; boost *= 16 {
+		raised := false
+		for j, floor := range s.prior.Floor {
+			lack := boost * max(floor, collinearFloor*math.Abs(s.covariance[j*stride]))
+			if factored {
+				lack -= 1 / s.precision[j*stride]
+			}
+			if lack > 0 {
+				s.covariance[j*stride] += lack
+				s.ridge[j] += lack * s.rows[j]
+				raised = true
+			}
+		}
+		if !raised {
+			return
+		}
+		if factored = shape.Factor(s.factor, s.covariance); factored {
+			shape.Precision(s.precision, s.factor)
+			return
+		}
+	}
+}
+
+// Maximise is a quick M step for searches: it leaves means where the rows put them.
+func (p *Prior) Maximise(m Moments) *Params {
+	params, _ := p.maximise(m, 1)
+	return params
+}
+
+func (p *Prior) maximise(m Moments, refinements int) (params *Params, ridge []float64) {
+	k := len(m.Clusters)
+	params = NewParams(p.Shape, k, p.Background)
+	groups, s := m.groups(p.Shape), newSolver(p)
+	for c, cluster := range m.Clusters {
+		if c < len(groups) {
+			s.solve(groups[c].rows, groups[c].scatter, refinements)
+			ridge = append(ridge, s.ridge...)
+		}
+		copy(params.FactorOf(c), s.factor)
+		copy(params.MeanOf(c), cluster.Mean)
+		params.LogWeight[c] = math.Log(cluster.Rows + p.concentration(c, k))
+	}
+	if p.Background != nil {
+		params.LogWeight[k] = math.Log(m.Outliers + p.concentration(k, k))
+	}
+	params.Normalise()
+	return params, ridge
+}
+
+// Mode is the full M step, in which the prior pulls on the means too. It also
+// returns the prior with the ridge that keeps this mode at the floor.
+func (p Prior) Mode(m Moments) (*Params, *Prior) {
+	shape, d := p.Shape, p.Shape.Dim()
+	params, _ := p.maximise(m, 1)
+	moved := Moments{Clusters: make([]Cluster, params.K), Outliers: m.Outliers}
+	own, both, factor := make([]float64, shape.Size()), make([]float64, shape.Size()), make([]float64, shape.Size())
+	shift, scratch := make([]float64, d), make([]float64, d)
+	for k, c := range m.Clusters {
+		// The mean moves by (Σ/n)(Σ/n + Σ₀)⁻¹(μ₀ − x̄).
+		prior := p.mean(k)
+		_, weight := prior.logDensity(shape, c.Mean, shift, scratch)
+		shape.Covariance(own, params.FactorOf(k))
+		linalg.Scale(own, 1/c.Rows, own)
+		shape.Covariance(both, prior.Factor)
+		linalg.Scale(both, 1/weight, both)
+		linalg.AddScaled(both, 1, own)
+		moved.Clusters[k] = c
+		if !shape.Factor(factor, both) {
+			continue
+		}
+		shape.Precision(both, factor)
+		linalg.Subtract(shift, prior.Centre, c.Mean)
+		shape.Apply(scratch, both, shift)
+		shape.Apply(shift, own, scratch)
+		c.Mean, c.Scatter = slices.Clone(c.Mean), slices.Clone(c.Scatter)
+		linalg.AddScaled(c.Mean, 1, shift)
+		shape.AddOuter(c.Scatter, c.Rows, shift, shift)
+		moved.Clusters[k] = c
+	}
+	params, p.Ridge = p.maximise(moved, 4)
+	// A free volume could shrink without end onto repeated rows that a chain wanders into.
+	for i := 0; p.Spread == nil && i < len(p.Ridge); i++ {
+		p.Ridge[i] += shape.minRows() * p.Floor[i%d]
+	}
+	return params, &p
+}

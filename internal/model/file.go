@@ -1,0 +1,137 @@
+package model
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"math"
+	"slices"
+
+	"github.com/mixwell-go/mixwell/internal/mixture"
+)
+
+// The file's layout is in docs/model-file.md.
+const (
+	magic = "\x89mixwell"
+	// Version is the format that Write writes, and the newest that Read reads.
+	Version = 1
+
+	estimateValues = 6
+)
+
+// Write saves the model.
+func (m *Model) Write(w io.Writer) error {
+	header, err := json.Marshal(m.Header)
+	if err != nil {
+		return err
+	}
+	checksum := crc32.NewIEEE()
+	out := bufio.NewWriterSize(io.MultiWriter(w, checksum), 1<<18)
+	buffer := binary.LittleEndian.AppendUint32([]byte(magic), Version)
+	buffer = append(binary.LittleEndian.AppendUint32(buffer, uint32(len(header))), header...)
+	for _, e := range m.Estimates {
+		buffer = appendFloats(buffer, e.Mean, e.SD, e.Lower, e.Upper, e.RHat, e.ESS)
+	}
+	for _, draw := range m.Draws {
+		buffer = appendFloats(buffer, draw...)
+		if _, err := out.Write(buffer); err != nil {
+			return err
+		}
+		buffer = buffer[:0]
+	}
+	if err := out.Flush(); err != nil {
+		return err
+	}
+	return binary.Write(w, binary.LittleEndian, checksum.Sum32())
+}
+
+func appendFloats(buffer []byte, values ...float64) []byte {
+	for _, v := range values {
+		buffer = binary.LittleEndian.AppendUint64(buffer, math.Float64bits(v))
+	}
+	return buffer
+}
+
+// Read loads a model that Write saved.
+func Read(r io.Reader) (*Model, error) {
+	var file bytes.Buffer
+	const start = len(magic) + 8
+	if _, err := io.CopyN(&file, r, int64(start)); err != nil && !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	if !bytes.HasPrefix(file.Bytes(), []byte(magic)) {
+		return nil, errors.New("this is not a mixwell model; make one with: mixwell fit DATA -o MODEL")
+	}
+	if _, err := file.ReadFrom(r); err != nil {
+		return nil, err
+	}
+	data := file.Bytes()
+	if len(data) < start+4 {
+		return nil, damaged("it is cut short")
+	}
+	if version := binary.LittleEndian.Uint32(data[len(magic):]); version > Version {
+		return nil, fmt.Errorf("the model has format %d, newer than format %d, the last that this mixwell reads; upgrade mixwell", version, Version)
+	}
+	body := data[:len(data)-4]
+	if crc32.ChecksumIEEE(body) != binary.LittleEndian.Uint32(data[len(body):]) {
+		return nil, damaged("its checksum does not match")
+	}
+	size := int64(binary.LittleEndian.Uint32(body[start-4:]))
+	if body = body[start:]; size > int64(len(body)) {
+		return nil, damaged("its header is cut short")
+	}
+	m := &Model{}
+	if err := json.Unmarshal(body[:size], &m.Header); err != nil {
+		return nil, damaged("its header is not readable")
+	}
+	if problem := m.decode(body[size:]); problem != "" {
+		return nil, damaged(problem)
+	}
+	return m, nil
+}
+
+func damaged(problem string) error {
+	return fmt.Errorf("the model is damaged: %s; restore it from a copy, or fit it again", problem)
+}
+
+// decode checks the header against the arrays and reads them. It returns what is wrong, if anything.
+func (m *Model) decode(body []byte) string {
+	d, available := len(m.Columns), len(body)/8
+	if _, err := mixture.NewShape(m.Covariance, d); err != nil || d == 0 || m.K < 1 || m.K > available/d ||
+		m.Run.Chains < 1 || m.Stored < 1 || m.Stored%m.Run.Chains != 0 || m.Stored > available {
+		return "its sizes make no sense"
+	}
+	q := m.Quantities()
+	if q.Shape.PackedLen() > available/q.Shape.Groups(m.K) || q.Len() != available/(estimateValues+m.Stored) ||
+		len(body) != 8*q.Len()*(estimateValues+m.Stored) || len(m.Counts) != q.Classes() ||
+		m.Panel.Size < 1 || m.Panel.Size > m.Stored {
+		return "its sizes disagree"
+	}
+	if len(m.OutlierLow) != len(m.OutlierHigh) || q.Background != nil && len(m.OutlierLow) != d {
+		return "its outlier class is incomplete"
+	}
+	for j, column := range m.Columns {
+		if !(column.Scale > 0) || q.Background != nil && m.OutlierLow[j] >= m.OutlierHigh[j] {
+			return "a column has no width"
+		}
+	}
+	values := make([]float64, available)
+	for i := range values {
+		if values[i] = math.Float64frombits(binary.LittleEndian.Uint64(body[8*i:])); !(math.Abs(values[i]) <= math.MaxFloat64) {
+			return "it holds a value that is not a number"
+		}
+	}
+	for v := range slices.Chunk(values[:estimateValues*q.Len()], estimateValues) {
+		m.Estimates = append(m.Estimates, Estimate{v[0], v[1], v[2], v[3], v[4], v[5]})
+	}
+	m.Draws = slices.Collect(slices.Chunk(values[estimateValues*q.Len():], q.Len()))
+	if _, ok := q.Params(m.MeanDraw()); !ok {
+		return "its estimates are not a mixture"
+	}
+	return ""
+}

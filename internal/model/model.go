@@ -1,0 +1,161 @@
+// Package model is the fitted posterior: its draws, their summary, its file, and what it says of rows.
+package model
+
+import (
+	"math"
+	"sync"
+
+	"github.com/mixwell-go/mixwell/internal/mixture"
+	"github.com/mixwell-go/mixwell/internal/tile"
+)
+
+// A Model holds draws in working units: each column, after any logarithm, less its centre and over its scale.
+type Model struct {
+	Header
+	// Estimates and each of Draws are laid out as Quantities.
+	Estimates []Estimate
+	// Draws holds the chains one after another, all of one length.
+	Draws [][]float64
+
+	panelOnce sync.Once
+	panel     []*mixture.Params
+}
+
+// The Header is all of a model but its long arrays. docs/model-file.md describes each field.
+type Header struct {
+	Columns    []Column `json:"columns"`
+	Covariance string   `json:"covariance"`
+	K          int      `json:"k"`
+	// OutlierLow and OutlierHigh bound the outlier class. They are empty when there is none.
+	OutlierLow  []float64 `json:"outlier_low,omitempty"`
+	OutlierHigh []float64 `json:"outlier_high,omitempty"`
+
+	Rows float64 `json:"rows"`
+	// Counts is the rows for which each class is the likeliest.
+	Counts []float64 `json:"counts"`
+	// Weights names the column of row weights, if there was one.
+	Weights string `json:"weights,omitempty"`
+
+	Run          Run        `json:"run"`
+	Stored       int        `json:"stored_draws"`
+	Panel        Panel      `json:"panel"`
+	Prior        string     `json:"prior"`
+	Evidence     []Evidence `json:"evidence,omitempty"`
+	EvidenceRows float64    `json:"evidence_rows,omitempty"`
+	Warnings     []string   `json:"warnings,omitempty"`
+}
+
+// A Column is one fitted column.
+type Column struct {
+	Name   string  `json:"name"`
+	Log    bool    `json:"log,omitempty"`
+	Centre float64 `json:"centre"`
+	Scale  float64 `json:"scale"`
+}
+
+// Raw turns a value in working units into the data's own.
+func (c Column) Raw(working float64) float64 {
+	v := c.Centre + c.Scale*working
+	if c.Log {
+		return math.Exp(min(v, maxLog))
+	}
+	return v
+}
+
+// maxLog is the largest power of e that is finite.
+const maxLog = 709
+
+// A Run says how the chains ran.
+type Run struct {
+	Sampler string `json:"sampler"`
+	Seed    uint64 `json:"seed"`
+	Chains  int    `json:"chains"`
+	// Draws counts the draws of all chains that the estimates come from.
+	Draws     int     `json:"draws"`
+	Gradients int     `json:"gradients"`
+	StepSize  float64 `json:"step_size"`
+	// BatchSize is 0 when every step used all rows.
+	BatchSize      int     `json:"batch_size"`
+	Acceptance     float64 `json:"acceptance"`
+	Divergences    int     `json:"divergences"`
+	NoiseInflation float64 `json:"noise_inflation"`
+	Passes         int     `json:"passes"`
+	Converged      bool    `json:"converged"`
+	MaxRHat        float64 `json:"max_rhat"`
+	MinESS         float64 `json:"min_ess"`
+}
+
+// Evidence is the log evidence for K clusters, less that for the chosen number.
+type Evidence struct {
+	K           int     `json:"k"`
+	LogEvidence float64 `json:"log_evidence"`
+	// Eligible is false when the best fit found has clusters that share a centre or hold no rows.
+	Eligible bool `json:"eligible"`
+}
+
+// An Estimate sums up one quantity's draws. Lower and Upper bound its 95%
+// interval. RHat and ESS are 0 for a quantity that is fixed.
+type Estimate struct{ Mean, SD, Lower, Upper, RHat, ESS float64 }
+
+func (e Estimate) inUnits(shift, scale float64) Estimate {
+	e.Mean, e.SD, e.Lower, e.Upper = shift+scale*e.Mean, scale*e.SD, shift+scale*e.Lower, shift+scale*e.Upper
+	return e
+}
+
+// Quantities is the layout of the draws.
+func (m *Model) Quantities() mixture.Quantities {
+	shape, _ := mixture.NewShape(m.Covariance, len(m.Columns)) // checked when the model was made or read
+	q := mixture.Quantities{Shape: shape, K: m.K}
+	if len(m.OutlierLow) > 0 {
+		q.Background = &tile.Box{Low: m.OutlierLow, High: m.OutlierHigh}
+	}
+	return q
+}
+
+// Weight estimates class k's weight. Class K is the outlier class.
+func (m *Model) Weight(k int) Estimate { return m.Estimates[m.Quantities().Weight(k)] }
+
+// Mean estimates cluster k's mean in column j. Like SD and CovarianceOf, it is
+// in the data's units, or their logarithm for a column fitted on that scale.
+func (m *Model) Mean(k, j int) Estimate {
+	return m.Estimates[m.Quantities().Mean(k, j)].inUnits(m.Columns[j].Centre, m.Columns[j].Scale)
+}
+
+// SD estimates cluster k's standard deviation in column j.
+func (m *Model) SD(k, j int) Estimate {
+	return m.Estimates[m.Quantities().SD(k, j)].inUnits(0, m.Columns[j].Scale)
+}
+
+// CovarianceOf estimates row i of cluster k's covariance.
+func (m *Model) CovarianceOf(k, i int) []Estimate {
+	q, row := m.Quantities(), make([]Estimate, len(m.Columns))
+	for j, column := range m.Columns {
+		if at := q.Covariance(k, i, j); at >= 0 {
+			row[j] = m.Estimates[at].inUnits(0, m.Columns[i].Scale*column.Scale)
+		}
+	}
+	return row
+}
+
+// MeanDraw is the posterior mean of every quantity, laid out as a draw.
+func (m *Model) MeanDraw() []float64 {
+	mean := make([]float64, len(m.Estimates))
+	for i, e := range m.Estimates {
+		mean[i] = e.Mean
+	}
+	return mean
+}
+
+// Chain is the stored draws of one chain.
+func (m *Model) Chain(c int) [][]float64 {
+	n := len(m.Draws) / m.Run.Chains
+	return m.Draws[c*n : (c+1)*n]
+}
+
+// Label is the number by which users know a class: its own, or -1 for the outlier class.
+func (m *Model) Label(class int) int {
+	if class == m.K {
+		return -1
+	}
+	return class
+}

@@ -1,0 +1,117 @@
+package model
+
+import (
+	"math"
+
+	"github.com/mixwell-go/mixwell/internal/kernel"
+	"github.com/mixwell-go/mixwell/internal/mixture"
+	"github.com/mixwell-go/mixwell/internal/tile"
+)
+
+// A Predictor averages over the panel, a tile at a time. It serves one goroutine.
+type Predictor struct {
+	// Class is each row's likeliest class.
+	Class [tile.Rows]int32
+	// LogDensity is each row's posterior predictive log density, in the data's own units.
+	LogDensity []float64
+
+	columns     []Column
+	members     []*mixture.Params
+	classes     int
+	evaluator   *tile.Evaluator
+	probability []float64
+	densities   []float64 // of several members, a column each
+	logScales   []float64
+}
+
+// densityColumns is the number of members whose densities are summed in one go.
+const densityColumns = 16
+
+// NewPredictor returns a predictor on the model's panel.
+func (m *Model) NewPredictor() *Predictor { return m.newPredictor(m.Members()) }
+
+func (m *Model) newPredictor(members []*mixture.Params) *Predictor {
+	first := &members[0].Density
+	p := &Predictor{
+		LogDensity: kernel.NewTile(1), columns: m.Columns, members: members, classes: first.Classes(),
+		evaluator: tile.NewEvaluator(first), probability: kernel.NewTile(first.Classes()), densities: kernel.NewTile(densityColumns),
+	}
+	for _, column := range m.Columns {
+		p.logScales = append(p.logScales, math.Log(column.Scale))
+	}
+	return p
+}
+
+// Probability is the membership of the last tile's row in a class.
+func (p *Predictor) Probability(row, class int) float64 {
+	return min(1, p.probability[class*tile.Rows+row])
+}
+
+// Predict works out the tile's rows. If imputed is not nil, it has a row for
+// each of the tile's, and gets the posterior mean of every missing cell.
+func (p *Predictor) Predict(t *tile.Tile, imputed []float64) {
+	e, share, held := p.evaluator, 1/float64(len(p.members)), 0
+	clear(p.probability)
+	clear(imputed)
+	for _, member := range p.members {
+		e.Use(&member.Density)
+		e.Memberships(t)
+		kernel.AddScaled(p.probability, share, e.Resp)
+		if imputed != nil {
+			p.impute(imputed, t, member, share)
+		}
+		if held == densityColumns {
+			kernel.Normalise(p.densities, p.LogDensity, nil, t.N, held)
+			held = copy(p.densities, p.LogDensity) / tile.Rows
+		}
+		copy(p.densities[held*tile.Rows:], e.LogDensity)
+		held++
+	}
+	kernel.Normalise(p.densities, p.LogDensity, nil, t.N, held)
+	kernel.Best(p.Class[:], p.probability, t.N, p.classes)
+	p.changeUnits(t, math.Log(share))
+}
+
+// changeUnits adds shift, and the log Jacobian from working units to the data's own, for the cells that are present.
+func (p *Predictor) changeUnits(t *tile.Tile, shift float64) {
+	for j, column := range p.columns {
+		if shift -= p.logScales[j]; column.Log {
+			shift -= column.Centre
+			kernel.AddScaled(p.LogDensity, -column.Scale, t.X[j*tile.Rows:(j+1)*tile.Rows])
+		}
+	}
+	for i := range t.N {
+		p.LogDensity[i] += shift
+	}
+	for _, gap := range t.Gaps {
+		for i := range gap.Len() {
+			j := gap.Column(i)
+			if p.LogDensity[gap.Row] += p.logScales[j]; p.columns[j].Log {
+				p.LogDensity[gap.Row] += p.columns[j].Centre
+			}
+		}
+		if gap.Len() == len(p.columns) {
+			p.LogDensity[gap.Row] = 0 // exactly, not to rounding
+		}
+	}
+}
+
+func (p *Predictor) impute(imputed []float64, t *tile.Tile, member *mixture.Params, share float64) {
+	e := p.evaluator
+	for g, gap := range t.Gaps {
+		for i := range gap.Len() {
+			j := gap.Column(i)
+			column, cell := p.columns[j], &imputed[gap.Row*len(p.columns)+j]
+			for k := range member.K {
+				mean := e.Completed(k)[j*tile.Rows+gap.Row]
+				if column.Log {
+					mean += column.Scale * e.GapVariance(g, i, k) / 2 // the mean of a log-normal
+				}
+				*cell += share * e.Resp[k*tile.Rows+gap.Row] * column.Raw(mean)
+			}
+			if box := member.Background; box != nil {
+				*cell += share * e.Resp[member.K*tile.Rows+gap.Row] * column.Raw((box.Low[j]+box.High[j])/2)
+			}
+		}
+	}
+}

@@ -1,0 +1,92 @@
+package model
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/mixwell-go/mixwell/internal/pass"
+	"github.com/mixwell-go/mixwell/internal/table"
+)
+
+// A Tally is the sums that a score is made of.
+type Tally struct {
+	Rows       float64 // weighted, without the empty ones
+	Empty      int64
+	LogDensity float64
+	// ByClass counts, for each known class, its rows in each of the model's classes.
+	ByClass map[string][]float64
+	// Unclassed counts the rows whose known class is missing.
+	Unclassed int64
+}
+
+// maxKnownClasses bounds the table of known classes against clusters.
+const maxKnownClasses = 10_000
+
+// Merge adds the sums of further rows.
+func (t *Tally) Merge(next *Tally) {
+	t.Rows, t.Empty, t.LogDensity, t.Unclassed = t.Rows+next.Rows, t.Empty+next.Empty, t.LogDensity+next.LogDensity, t.Unclassed+next.Unclassed
+	for name, counts := range next.ByClass {
+		for k, n := range counts {
+			t.count(name, len(counts))[k] += n
+		}
+	}
+}
+
+func (t *Tally) count(name string, classes int) []float64 {
+	if t.ByClass == nil {
+		t.ByClass = map[string][]float64{}
+	}
+	if t.ByClass[name] == nil {
+		t.ByClass[strings.Clone(name)] = make([]float64, classes)
+	}
+	return t.ByClass[name]
+}
+
+// Scoring names the optional columns of a score.
+type Scoring struct{ By, Weights string }
+
+// Score sums the log density of a table's rows.
+func (m *Model) Score(ctx context.Context, t *table.Table, s Scoring, threads int, progress func(done float64)) (*Tally, error) {
+	request, by := Request{Cells: s.By != "", Threads: threads}, -1
+	var err error
+	if s.By != "" {
+		if by, err = t.Find(s.By); err != nil {
+			return nil, fmt.Errorf("--by: %w", err)
+		}
+	}
+	if s.Weights != "" {
+		request.Also = []int{0}
+		if request.Also[0], err = t.Find(s.Weights); err != nil {
+			return nil, fmt.Errorf("--weights: %w", err)
+		}
+	}
+	tally, classes, stride := &Tally{}, m.Quantities().Classes(), len(m.Columns)+1
+	return tally, m.Stream(ctx, t, request, func(b *Block) error {
+		for i, label := range b.Label {
+			if b.Empty[i] {
+				tally.Empty++
+				continue
+			}
+			weight := 1.0
+			if s.Weights != "" {
+				weight = b.Batch.Values[(i+1)*stride-1]
+				if err := pass.CheckWeight(weight); err != nil {
+					return fmt.Errorf("%s: %w", t.Place(b.Batch.First+int64(i), request.Also[0]), err)
+				}
+			}
+			tally.Rows += weight
+			tally.LogDensity += weight * b.LogDensity[i]
+			if by < 0 {
+				continue
+			}
+			if name := strings.TrimSpace(b.Batch.Text(i, by)); name == "" || name == "NA" || name == "NaN" {
+				tally.Unclassed++
+			} else if tally.count(name, classes)[(label+classes)%classes] += weight; len(tally.ByClass) > maxKnownClasses {
+				return fmt.Errorf("column %q has more than %d distinct values; --by needs a column of classes", s.By, maxKnownClasses)
+			}
+		}
+		progress(b.Batch.Done)
+		return nil
+	})
+}

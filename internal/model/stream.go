@@ -1,0 +1,161 @@
+package model
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/mixwell-go/mixwell/internal/parallel"
+	"github.com/mixwell-go/mixwell/internal/pass"
+	"github.com/mixwell-go/mixwell/internal/table"
+	"github.com/mixwell-go/mixwell/internal/tile"
+)
+
+// Locate finds the model's columns in a table by name. A table without names
+// that has just as many columns is taken in order.
+func (m *Model) Locate(t *table.Table) ([]int, error) {
+	columns := make([]int, len(m.Columns))
+	for j, column := range m.Columns {
+		var err error
+		if !t.Named() && len(t.Columns()) == len(columns) {
+			columns[j] = j
+		} else if columns[j], err = t.Find(column.Name); err != nil {
+			return nil, fmt.Errorf("the model needs a column that the data lack: %w", err)
+		}
+	}
+	return columns, nil
+}
+
+// A Request says what Stream works out beyond each row's class, probability and density.
+type Request struct {
+	Memberships bool
+	Impute      bool
+	// Cells keeps the text of the input, for a table.Writer or Batch.Text.
+	Cells bool
+	// Also lists further numeric columns, which follow the model's in the batch's values.
+	Also    []int
+	Threads int
+}
+
+// A Block is what the model says of one batch of rows. It is valid only during the call that gets it.
+type Block struct {
+	Batch *table.Batch
+	// Label is each row's likeliest cluster, or -1 for the outlier class.
+	Label       []int
+	Probability []float64
+	LogDensity  []float64
+	// Empty marks the rows with no value in any of the model's columns.
+	Empty []bool
+	// Memberships has a row of classes for each row, and Imputed a row of the
+	// model's columns in which only the missing cells are set. Each is nil unless requested.
+	Memberships, Imputed []float64
+}
+
+// Stream predicts every row of a table, in order, holding only a batch at a time.
+func (m *Model) Stream(ctx context.Context, t *table.Table, r Request, each func(*Block) error) error {
+	columns, err := m.Locate(t)
+	if err != nil {
+		return err
+	}
+	s := &streamer{model: m, table: t, columns: columns, layout: m.Layout(len(columns) + len(r.Also)), workers: make([]*streamWorker, r.Threads)}
+	classes := m.Quantities().Classes()
+	return t.Read(ctx, append(slices.Clone(columns), r.Also...), r.Cells, func(batch *table.Batch) error {
+		b, n := &s.block, batch.Rows
+		b.Batch, b.Label, b.Empty = batch, resized(b.Label, n), resized(b.Empty, n)
+		b.Probability, b.LogDensity = resized(b.Probability, n), resized(b.LogDensity, n)
+		if r.Memberships {
+			b.Memberships = resized(b.Memberships, n*classes)
+		}
+		if r.Impute {
+			b.Imputed = resized(b.Imputed, n*len(columns))
+		}
+		errs := make([]error, tile.Count(n))
+		parallel.For(r.Threads, len(errs), func(worker, i int) {
+			if errs[i] = ctx.Err(); errs[i] == nil {
+				errs[i] = s.predict(worker, i*tile.Rows, min(tile.Rows, n-i*tile.Rows))
+			}
+		})
+		if err := cmp.Or(errs...); err != nil {
+			return err
+		}
+		return each(b)
+	})
+}
+
+func resized[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
+
+// Layout turns rows of stride values, which start with the model's columns, into working units.
+func (m *Model) Layout(stride int) *tile.Layout {
+	layout := tile.Plain(len(m.Columns))
+	layout.Stride = stride
+	for j, column := range m.Columns {
+		layout.Centre[j], layout.InvScale[j] = column.Centre, 1/column.Scale
+		layout.Log = append(layout.Log, column.Log)
+	}
+	return layout
+}
+
+type streamer struct {
+	model   *Model
+	table   *table.Table
+	columns []int
+	layout  *tile.Layout
+	workers []*streamWorker
+	block   Block
+}
+
+type streamWorker struct {
+	*Predictor
+	tile *tile.Tile
+}
+
+// predict fills in n rows of the block.
+func (s *streamer) predict(worker, first, n int) error {
+	b, d := &s.block, len(s.columns)
+	if s.workers[worker] == nil {
+		s.workers[worker] = &streamWorker{s.model.NewPredictor(), tile.New(d)}
+	}
+	w, rows := s.workers[worker], b.Batch.Values[first*s.layout.Stride:]
+	for j, logged := range s.layout.Log {
+		for i := 0; logged && i < n; i++ {
+			if err := pass.CheckValue(rows[i*s.layout.Stride+j], true); err != nil {
+				return s.badCell(first+i, j, err)
+			}
+		}
+	}
+	w.tile.Load(rows, n, s.layout)
+	var imputed []float64
+	if b.Imputed != nil {
+		imputed = b.Imputed[first*d : (first+n)*d]
+	}
+	w.Predict(w.tile, imputed)
+	for i, class := range w.Class[:n] {
+		if !(math.Abs(w.LogDensity[i]) <= math.MaxFloat64) {
+			return s.badCell(first+i, farthest(w.tile, i), errors.New("the value is too far from every cluster to have a density; correct or blank it"))
+		}
+		at := first + i
+		b.Label[at], b.Probability[at] = s.model.Label(int(class)), w.Probability(i, int(class))
+		b.LogDensity[at], b.Empty[at] = w.LogDensity[i], w.tile.Weight[i] == 0
+		for k := 0; b.Memberships != nil && k < w.classes; k++ {
+			b.Memberships[at*w.classes+k] = w.Probability(i, k)
+		}
+	}
+	return nil
+}
+
+func (s *streamer) badCell(row, j int, cause error) error {
+	return fmt.Errorf("%s: %w", s.table.Place(s.block.Batch.First+int64(row), s.columns[j]), cause)
+}
+
+// farthest is the column in which a row is farthest from the centre.
+func farthest(t *tile.Tile, row int) (column int) {
+	for j := range len(t.X) / tile.Rows {
+		if math.Abs(t.X[j*tile.Rows+row]) > math.Abs(t.X[column*tile.Rows+row]) {
+			column = j
+		}
+	}
+	return column
+}

@@ -1,0 +1,55 @@
+package model
+
+import (
+	"context"
+	"io"
+	"strconv"
+
+	"github.com/mixwell-go/mixwell/internal/table"
+)
+
+// Output says what WritePredictions adds to the input's columns.
+type Output struct {
+	Memberships bool
+	Impute      bool
+	Prefix      string
+}
+
+// Fields is the columns that the output adds.
+func (m *Model) Fields(o Output) []table.Field {
+	fields := []table.Field{{Name: o.Prefix + "cluster", Integer: true}, {Name: o.Prefix + "probability"}, {Name: o.Prefix + "log_density"}}
+	for k := 0; o.Memberships && k < m.K; k++ {
+		fields = append(fields, table.Field{Name: o.Prefix + "p" + strconv.Itoa(k)})
+	}
+	if o.Memberships && m.Quantities().Background != nil {
+		fields = append(fields, table.Field{Name: o.Prefix + "p_outlier"})
+	}
+	return fields
+}
+
+// WritePredictions writes the table with its predictions, in the format that name implies, and counts the rows.
+func (m *Model) WritePredictions(ctx context.Context, w io.Writer, name string, t *table.Table, o Output, threads int, progress func(done float64)) (rows int64, err error) {
+	if _, err := m.Locate(t); err != nil {
+		return 0, err
+	}
+	out, err := table.NewWriter(w, name, t, m.Fields(o))
+	if err != nil {
+		return 0, err
+	}
+	var added []float64
+	request := Request{Memberships: o.Memberships, Impute: o.Impute, Cells: true, Threads: threads}
+	err = m.Stream(ctx, t, request, func(b *Block) error {
+		added = added[:0]
+		for i, label := range b.Label {
+			classes := len(b.Memberships) / len(b.Label)
+			added = append(append(added, float64(label), b.Probability[i], b.LogDensity[i]), b.Memberships[i*classes:(i+1)*classes]...)
+		}
+		rows += int64(len(b.Label))
+		progress(b.Batch.Done)
+		return out.Write(b.Batch, added, b.Imputed)
+	})
+	if err != nil {
+		return rows, err
+	}
+	return rows, out.Close()
+}

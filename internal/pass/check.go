@@ -1,0 +1,37 @@
+package pass
+
+import (
+	"errors"
+	"fmt"
+	"math"
+)
+
+// Largest bounds the size of a value, so that sums of squares, and their errors, stay finite.
+const Largest = 1e70
+
+// CheckValue explains why a cell cannot be modelled. A missing cell can.
+func CheckValue(v float64, logged bool) error {
+	switch {
+	case math.IsInf(v, 0):
+		return errors.New("the value is infinite; correct it, or blank it to mark it as missing")
+	case logged && v <= 0:
+		return fmt.Errorf("%g has no logarithm; correct or blank the cell, or take the column out of --log", v)
+	case !logged && math.Abs(v) >= Largest:
+		return fmt.Errorf("%g is beyond the limit of %g; correct the cell, rescale the column or use --log", v, Largest)
+	}
+	return nil
+}
+
+// CheckWeight explains why a value cannot be a row's weight.
+func CheckWeight(w float64) error {
+	const heaviest = 1e15
+	switch {
+	case math.IsNaN(w):
+		return errors.New("the weight is missing; fill it in, with 0 to leave the row out")
+	case w < 0:
+		return fmt.Errorf("the weight %g is negative; a weight counts rows, so it must be 0 or more", w)
+	case w > heaviest:
+		return fmt.Errorf("the weight %g is beyond the limit of %g; a weight counts rows", w, heaviest)
+	}
+	return nil
+}

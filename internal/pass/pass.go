@@ -1,0 +1,57 @@
+// Package pass is the work that touches every row, and its forms in memory and on disk.
+package pass
+
+import (
+	"context"
+
+	"github.com/mixwell-go/mixwell/internal/kernel"
+	"github.com/mixwell-go/mixwell/internal/tile"
+)
+
+// A Source runs passes over all rows of a table. Results depend on the rows
+// and the request alone, never on threads or timing.
+type Source interface {
+	// Scan comes first. It fixes the columns that later passes can use.
+	Scan(ctx context.Context, s Selection) (*Profile, error)
+	// Pool draws rows at random.
+	Pool(ctx context.Context, v View, p Pick) (*tile.Sample, error)
+	// Sum adds up the statistics of a density about its means. It may be called from several goroutines.
+	Sum(ctx context.Context, v View, p *tile.Density) (*Totals, error)
+}
+
+// A Selection names columns of the table by position.
+type Selection struct {
+	Columns []int
+	Log     []bool // for each of Columns
+	Weight  int    // the column of row weights, or -1
+}
+
+// A View turns some of the scanned columns into working units.
+type View struct {
+	Keep          []int // positions in Selection.Columns
+	Centre, Scale []float64
+}
+
+// A Progress function is told the share of a pass that is done.
+type Progress func(done float64)
+
+// Totals are the result of Sum.
+type Totals struct {
+	Stats tile.Stats
+	// Counts is the weight of the rows for which each class is the likeliest.
+	Counts []float64
+	// Empty counts the rows with no value in any column of the view.
+	Empty int64
+}
+
+// NewTotals returns zero totals for densities shaped like p.
+func NewTotals(p *tile.Density) *Totals {
+	return &Totals{Stats: tile.NewStats(p), Counts: make([]float64, p.Classes())}
+}
+
+// Merge adds the totals of further rows.
+func (t *Totals) Merge(next *Totals) {
+	kernel.AddScaled(t.Stats, 1, next.Stats)
+	kernel.AddScaled(t.Counts, 1, next.Counts)
+	t.Empty += next.Empty
+}

@@ -1,0 +1,127 @@
+package search
+
+import (
+	"cmp"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/mixwell-go/mixwell/internal/parallel"
+)
+
+const (
+	// kept is the number of fits remembered for each K.
+	kept = 8
+	// startWork is the work, in multiply-adds, that random starts may take while none of them helps.
+	startWork = 1e9
+	// polishWork bounds the moves on one stage, beyond a first few.
+	polishWork = 2e11
+)
+
+// record remembers a fit, which may be nil, and returns it.
+func (s *searcher) record(f *fit) *fit {
+	if f != nil {
+		fits := append(s.found[f.k()], f)
+		slices.SortStableFunc(fits, func(a, b *fit) int { return cmp.Compare(b.evidence, a.evidence) })
+		s.found[f.k()] = fits[:min(kept, len(fits))]
+	}
+	return f
+}
+
+// better reports a gain larger than what stopping EM early could explain.
+func (s *stage) better(f, than *fit) bool {
+	return f != nil && f.evidence > than.evidence+0.5*max(1, s.rows/2000)
+}
+
+// restart runs n random starts at each K.
+func (s *searcher) restart(ks []int, n int) {
+	fits, seed := make([]*fit, n*len(ks)), s.rng.Uint64()
+	parallel.For(s.threads, len(fits), func(_, i int) {
+		fits[i] = s.randomStart(s.table, ks[i/n], i%n, rand.New(rand.NewPCG(seed, uint64(i))))
+	})
+	for _, f := range fits {
+		s.record(f)
+	}
+}
+
+// restartAround runs rounds of random starts at the values of K that around
+// gives for the best fit, for as long as they are cheap or keep improving on it.
+func (s *searcher) restartAround(best func() *fit, around func(k int) []int) {
+	const round, rounds = 4, 8
+	start := s.work.Load()
+	for range rounds {
+		before := best()
+		s.restart(around(before.k()), round)
+		spent := s.work.Load() - start
+		if spent > polishWork || spent > startWork && !s.better(best(), before) || s.ctx.Err() != nil {
+			return
+		}
+	}
+}
+
+// breathe moves misplaced clusters, by adding a few where they help most and
+// removing as many where they help least (after Fritzke 2020), until that fails.
+func (s *searcher) breathe(f *fit) *fit {
+	start := s.work.Load()
+	for depth, tries := max(2, f.k()/8), 0; depth > 0 && f.k() > 1 && s.ctx.Err() == nil; tries++ {
+		if tries > 3 && s.work.Load()-start > polishWork {
+			break
+		}
+		next := s.record(s.grow(f, s.splitsOf(f), depth, rough))
+		if next != nil {
+			next = s.record(s.resize(next, f.k(), ordinary))
+		}
+		if s.better(next, f) {
+			f = next
+		} else {
+			depth /= 2
+		}
+	}
+	return f
+}
+
+// distinct returns up to n of the best fits with k clusters that differ from each other.
+func (s *searcher) distinct(k, n int) []*fit {
+	var fits []*fit
+	for _, f := range s.found[k] {
+		if len(fits) < n && !slices.ContainsFunc(fits, func(other *fit) bool { return s.agreement(f, other) > sameClustering }) {
+			fits = append(fits, f)
+		}
+	}
+	return fits
+}
+
+// contenders are the distinct fits with k clusters that more work, or more rows, could make the best.
+func (s *searcher) contenders(k int) []*fit {
+	fits := s.distinct(k, 3)
+	return filter(fits, func(f *fit) bool { return f.evidence >= fits[0].evidence-max(20, s.rows/40) })
+}
+
+// fixed finds the best fit with the given number of clusters.
+func (s *searcher) fixed() *fit {
+	f := s.record(s.table)
+	for f.k() < s.K {
+		// Taking every good split could spend the last clusters on small gains, so this overshoots and merges back.
+		splits := s.splitsOf(f)
+		gains := filter(splits, func(t split) bool { return t.gain > 0 })
+		next := s.grow(f, gains, s.K-f.k()+(s.K+3)/4, rough)
+		if next == nil {
+			next = s.resize(f, min(s.K, f.k()+1+f.k()/2), rough)
+		}
+		f = next
+	}
+	s.record(s.refineFrom(f.prior, s.resize(f, s.K, rough).params, ordinary, s.threads))
+	best := func() *fit { return s.found[s.K][0] }
+	if s.K > 1 {
+		s.restartAround(best, func(k int) []int { return []int{k} })
+	}
+	for _, f := range s.contenders(s.K) {
+		s.breathe(s.carry(f, ordinary))
+	}
+	if fits := s.contenders(s.K); s.draw(finalRows(f.prior.Shape, s.K)) {
+		for _, f := range fits {
+			s.carry(f, ordinary)
+		}
+		s.breathe(best())
+	}
+	return best()
+}

@@ -1,0 +1,103 @@
+package search
+
+import (
+	"context"
+	"math"
+	"sync/atomic"
+
+	"github.com/mixwell-go/mixwell/internal/mixture"
+	"github.com/mixwell-go/mixwell/internal/tile"
+)
+
+// A fit is a clustering of a stage's rows, at or near a mode.
+type fit struct {
+	params   *mixture.Params
+	prior    *mixture.Prior
+	moments  mixture.Moments
+	evidence float64
+
+	// These are worked out when first needed.
+	survey *survey
+	splits []split
+}
+
+func (f *fit) k() int { return f.params.K }
+
+// A stage is the rows that the search is now working on.
+type stage struct {
+	ctx     context.Context
+	sample  *tile.Sample
+	tiles   []*tile.Tile
+	rows    float64
+	threads int
+	// work counts multiply-adds, which budgets use in place of time so that results repeat.
+	work *atomic.Int64
+}
+
+// An effort says when EM stops.
+type effort struct {
+	iterations int
+	// tolerance is the gain in log likelihood an iteration, per thousand rows, that is too little to go on.
+	tolerance float64
+}
+
+var (
+	rough    = effort{iterations: 24, tolerance: 0.2}
+	ordinary = effort{iterations: 80, tolerance: 0.025}
+)
+
+// learnEvery is the number of EM iterations between updates of the shared prior.
+const learnEvery = 8
+
+// iterationWork is the cost of one EM iteration, with its share of the updates of the prior.
+func iterationWork(tiles []*tile.Tile, p *mixture.Params) int64 {
+	rows, algebra := 0, 20*p.Form().Size()+2000
+	for _, t := range tiles {
+		rows += tile.Rows + 4*len(t.Gaps)
+	}
+	if p.Dense {
+		algebra *= 1 + p.D/2
+	}
+	return int64(rows)*int64(tile.RowCost(&p.Density)) + int64(p.K)*int64(algebra)
+}
+
+// refine runs EM from these moments, learning the shared prior on the way.
+func (s *stage) refine(prior *mixture.Prior, moments mixture.Moments, e effort, threads int) *fit {
+	return s.refineFrom(prior, prior.Maximise(moments), e, threads)
+}
+
+func (s *stage) refineFrom(prior *mixture.Prior, params *mixture.Params, e effort, threads int) *fit {
+	summer, stats := tile.NewSummer(s.tiles, &params.Density, threads), tile.NewStats(&params.Density)
+	before, tolerance := math.Inf(-1), e.tolerance*max(1, s.rows/1000)
+	for i := 0; ; i++ {
+		summer.Sum(stats, &params.Density, params.Mean)
+		moments := mixture.NewMoments(params, stats)
+		settled := i > 2 && math.Abs(stats.LogLikelihood()-before) < tolerance
+		if settled || i == e.iterations || s.ctx.Err() != nil {
+			s.work.Add(int64(i+4) * iterationWork(s.tiles, params))
+			prior = prior.Learn(moments)
+			evidence := prior.Evidence(moments) + moments.Entropy(params, stats.LogLikelihood())
+			if math.IsNaN(evidence) {
+				evidence = math.Inf(-1)
+			}
+			return &fit{params: prior.Maximise(moments), prior: prior, moments: moments, evidence: evidence}
+		}
+		if i%learnEvery == 1 {
+			prior = prior.Learn(moments)
+		}
+		params, before = prior.Maximise(moments), stats.LogLikelihood()
+	}
+}
+
+// iterate runs EM under a fixed prior, on one thread, and returns the moments and their memberships' entropy.
+func iterate(tiles []*tile.Tile, prior *mixture.Prior, params *mixture.Params, iterations int, tolerance float64) (mixture.Moments, float64) {
+	summer, stats := tile.NewSummer(tiles, &params.Density, 1), tile.NewStats(&params.Density)
+	for i, before := 1, math.Inf(-1); ; i++ {
+		summer.Sum(stats, &params.Density, params.Mean)
+		moments := mixture.NewMoments(params, stats)
+		if i == iterations || math.Abs(stats.LogLikelihood()-before) < tolerance {
+			return moments, moments.Entropy(params, stats.LogLikelihood())
+		}
+		params, before = prior.Maximise(moments), stats.LogLikelihood()
+	}
+}

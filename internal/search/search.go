@@ -1,0 +1,136 @@
+// Package search finds the best mode of the posterior, and the number of
+// clusters, by EM with splits and merges on a subsample that grows.
+package search
+
+import (
+	"context"
+	"math/rand/v2"
+	"sync/atomic"
+
+	"github.com/mixwell-go/mixwell/internal/kernel"
+	"github.com/mixwell-go/mixwell/internal/mixture"
+	"github.com/mixwell-go/mixwell/internal/tile"
+)
+
+// Options say what to look for.
+type Options struct {
+	// K is the number of clusters, or 0 to choose it, up to MaxK.
+	K, MaxK int
+	// Start, if set, replaces the search by EM from there.
+	Start   *mixture.Params
+	Seed    uint64
+	Threads int
+}
+
+// A Result is the best mode found.
+type Result struct {
+	Moments mixture.Moments
+	// Rows is the size of the sample that Moments and all evidence come from.
+	Rows float64
+	// Evidence covers the chosen K and its neighbours, if K was chosen.
+	Evidence []Evidence
+	// Halos lists the clusters that a core with a halo would fit better, if K was chosen.
+	Halos []int
+	// Rival is a different clustering, of the same K, that is nearly as good, or nil.
+	Rival *Rival
+}
+
+// Evidence is the log evidence of the best fit with K clusters, less that of the chosen fit.
+type Evidence struct {
+	K           int
+	LogEvidence float64
+	// Eligible is false if the fit has clusters that share a centre or hold no rows.
+	Eligible bool
+}
+
+// A Rival is another mode.
+type Rival struct {
+	// Deficit is how far its log evidence falls short.
+	Deficit float64
+	// Agreement is its adjusted Rand index with the result.
+	Agreement float64
+}
+
+// A searcher holds the state of one search.
+type searcher struct {
+	Options
+	*stage
+	pool  *tile.Sample
+	rng   *rand.Rand
+	table *fit
+	// found holds the best fits to the present stage's rows, by K, best first.
+	found map[int][]*fit
+}
+
+// Run searches the pool's rows. It also returns the prior with what it learnt from the clusters.
+func Run(ctx context.Context, pool *tile.Sample, prior *mixture.Prior, o Options) (*Result, *mixture.Prior, error) {
+	s := &searcher{Options: o, pool: pool, rng: rand.New(rand.NewPCG(o.Seed, 0x5ea2c4))}
+	s.stage = &stage{ctx: ctx, threads: o.Threads, work: new(atomic.Int64)}
+	s.draw(earlyRows(prior.Shape, o.K))
+	s.table = s.single(prior)
+
+	var best *fit
+	switch {
+	case o.Start != nil:
+		s.draw(finalRows(prior.Shape, o.K))
+		best = s.refineFrom(s.table.prior, o.Start, ordinary, s.threads)
+	case o.K > 0:
+		best = s.fixed()
+	default:
+		best = s.choose()
+	}
+	result := &Result{Moments: best.moments, Rows: s.rows, Rival: s.rival(best)}
+	if o.K == 0 {
+		result.Evidence, result.Halos = s.evidenceAround(best), s.halos(best)
+	}
+	return result, best.prior, ctx.Err()
+}
+
+// earlyRows is enough rows to tell k clusters apart.
+func earlyRows(shape mixture.Shape, k int) int {
+	return max(4096, k*max(150, 5*kernel.StatsLen(shape.Dim(), shape.Dense())))
+}
+
+// finalRows also shows a cluster of one row in a thousand.
+func finalRows(shape mixture.Shape, k int) int { return max(16384, 5*earlyRows(shape, k)/2) }
+
+// draw moves to a new stage of about n rows, unless the present one is large enough. It reports whether it moved.
+func (s *searcher) draw(n int) bool {
+	if s.sample == s.pool || s.sample != nil && 4*s.sample.Len() >= 3*n {
+		return false
+	}
+	sample := s.pool
+	if 2*s.pool.Len() > 3*n {
+		sample = s.pool.Resample(n, s.pool.Weight, s.rng)
+		for i, weight := range sample.Weight {
+			sample.Weight[i] = min(1, weight)
+		}
+	}
+	s.stage = &stage{ctx: s.ctx, sample: sample, tiles: sample.Tiles(), rows: sample.Total(), threads: s.threads, work: s.work}
+	s.found = map[int][]*fit{}
+	return true
+}
+
+// carry refits a fit of an earlier stage to the present one.
+func (s *searcher) carry(f *fit, e effort) *fit {
+	return s.record(s.refineFrom(f.prior, f.params, e, s.threads))
+}
+
+const (
+	// CloseEvidence is the difference in log evidence, a factor of 20, within which two fits are nearly as good.
+	CloseEvidence = 3
+	// sameClustering is the adjusted Rand index above which two fits tell the same story.
+	sameClustering = 0.9
+)
+
+func (s *searcher) rival(best *fit) *Rival {
+	for _, f := range s.found[best.k()] {
+		if f == best || best.evidence-f.evidence > CloseEvidence || s.K == 0 && !eligible(f) {
+			continue
+		}
+		if agreement := s.agreement(best, f); agreement < sameClustering {
+			return &Rival{Deficit: max(0, best.evidence-f.evidence), Agreement: agreement}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,122 @@
+package search
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/mixwell-go/mixwell/internal/linalg"
+	"github.com/mixwell-go/mixwell/internal/mixture"
+	"github.com/mixwell-go/mixwell/internal/parallel"
+	"github.com/mixwell-go/mixwell/internal/tile"
+)
+
+// A split is one way to make two clusters of one.
+type split struct {
+	cluster int
+	halves  mixture.Moments
+	// gain is the rise in evidence with all other clusters held still.
+	gain       float64
+	concentric bool
+}
+
+// splitsOf tries splits of every cluster on its own rows (Ueda, Nakano,
+// Ghahramani and Hinton 2000), and returns them best first.
+func (s *stage) splitsOf(f *fit) []split {
+	if f.splits != nil {
+		return f.splits
+	}
+	members := s.surveyOf(f).members
+	prior := f.prior.WithShape(f.prior.Shape.Untied())
+	prior.Background = nil
+	extra := f.prior.CountEvidence(f.k()+1, s.rows) - f.prior.CountEvidence(f.k(), s.rows)
+	order := make([]int, f.k())
+	for k := range order {
+		order[k] = k
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return len(members[b]) - len(members[a]) })
+	found := make([][]split, f.k())
+	parallel.For(s.threads, f.k(), func(_, i int) {
+		if k := order[i]; len(members[k]) > 1 && s.ctx.Err() == nil {
+			found[k] = s.trySplits(prior, f, k, extra)
+		}
+	})
+	f.splits = slices.Concat(found...)
+	slices.SortStableFunc(f.splits, func(a, b split) int { return cmp.Compare(b.gain, a.gain) })
+	return f.splits
+}
+
+const (
+	trialIterations  = 4
+	finishIterations = 20
+)
+
+func (s *stage) trySplits(prior *mixture.Prior, f *fit, k int, extra float64) []split {
+	members := f.survey.members[k]
+	own := &tile.Sample{D: s.sample.D, Values: make([]float64, 0, len(members)*s.sample.D), Weight: make([]float64, 0, len(members))}
+	for _, m := range members {
+		own.Append(s.sample.Row(int(m.row)), float64(m.weight))
+	}
+	tiles, tolerance := own.Tiles(), rough.tolerance*max(1, own.Total()/1000)
+	whole, entropy := iterate(tiles, prior, prior.Maximise(mixture.Moments{Clusters: f.moments.Clusters[k : k+1]}), 2, 0)
+	baseline := prior.ClusterEvidence(whole.Clusters[0]) + entropy - extra
+	try := func(from mixture.Moments, iterations int) split {
+		params := prior.Maximise(from)
+		halves, entropy := iterate(tiles, prior, params, iterations, tolerance)
+		s.work.Add(int64(iterations) * iterationWork(tiles, params))
+		gain := prior.ClusterEvidence(halves.Clusters[0]) + prior.ClusterEvidence(halves.Clusters[1]) + entropy - baseline
+		if math.IsNaN(gain) {
+			gain = math.Inf(-1)
+		}
+		return split{cluster: k, halves: halves, gain: gain, concentric: concentric(prior.Maximise(halves), 0, 1)}
+	}
+
+	var trials []split
+	for _, start := range splitStarts(prior, whole.Clusters[0], own) {
+		trials = append(trials, try(start, trialIterations))
+	}
+	// The best trial runs on, and so does the best that has two centres and two real halves.
+	slices.SortStableFunc(trials, func(a, b split) int { return cmp.Compare(b.gain, a.gain) })
+	finished := []split{try(trials[0].halves, finishIterations)}
+	apart := func(t split) bool { return !t.concentric && t.balanced() }
+	if i := slices.IndexFunc(trials[1:], apart); i >= 0 && !apart(finished[0]) {
+		finished = append(finished, try(trials[1+i].halves, finishIterations))
+	}
+	return finished
+}
+
+// balanced reports that neither half is a sliver.
+func (t split) balanced() bool {
+	return min(t.halves.Clusters[0].Rows, t.halves.Clusters[1].Rows) > 0.1*t.halves.Total()
+}
+
+// concentric reports that one cluster's centre lies within a standard
+// deviation of the other's, as with a core and its halo.
+func concentric(p *mixture.Params, a, b int) bool {
+	return min(p.Distance(a, p.MeanOf(b)), p.Distance(b, p.MeanOf(a))) < 1
+}
+
+// splitStarts proposes first halves for a cluster: cuts across promising
+// directions, its farthest row, and a core with a halo.
+func splitStarts(prior *mixture.Prior, whole mixture.Cluster, own *tile.Sample) []mixture.Moments {
+	shape := prior.Shape
+	cloud := newCloud(prior.Maximise(mixture.Moments{Clusters: []mixture.Cluster{whole}}), own)
+	piece := func(share float64, mean []float64, spread float64) mixture.Cluster {
+		c := mixture.Cluster{Rows: share * whole.Rows, Mean: slices.Clone(mean), Scatter: make([]float64, shape.Size())}
+		linalg.Scale(c.Scatter, share*spread, whole.Scatter)
+		return c
+	}
+	var starts []mixture.Moments
+	add := func(a, b mixture.Cluster) {
+		starts = append(starts, mixture.Moments{Clusters: []mixture.Cluster{a, b}})
+	}
+	for _, direction := range cloud.directions() {
+		if below, above, ok := cloud.cut(direction); ok {
+			add(below, above)
+		}
+	}
+	add(piece(0.98, whole.Mean, 1), piece(0.02, cloud.farthest, 1))
+	ratio := 1 + 1.5/math.Sqrt(float64(shape.Dim()))
+	add(piece(0.5, whole.Mean, 1/ratio), piece(0.5, whole.Mean, ratio))
+	return starts
+}

@@ -1,0 +1,115 @@
+// Package tile holds rows in the kernel's layout and evaluates a mixture on
+// them, with row weights, missing cells and the outlier class.
+package tile
+
+import (
+	"encoding/binary"
+	"math"
+
+	"github.com/mixwell-go/mixwell/internal/kernel"
+)
+
+// Rows is the capacity of a tile.
+const Rows = kernel.TileRows
+
+// A Tile is up to Rows rows in working units, stored by column.
+type Tile struct {
+	N      int
+	X      []float64 // missing cells hold 0
+	Weight []float64 // 0 from row N on
+	Gaps   []Gap     // the incomplete rows, in order
+
+	patterns []byte
+}
+
+// A Gap is a row with missing cells.
+type Gap struct {
+	Row int
+	// pattern lists the missing columns, four bytes each, so that it can key a map.
+	pattern []byte
+}
+
+// Len is the number of missing cells.
+func (g Gap) Len() int { return len(g.pattern) / 4 }
+
+// Column is the column of the i-th missing cell.
+func (g Gap) Column(i int) int { return int(binary.LittleEndian.Uint32(g.pattern[4*i:])) }
+
+// New returns an empty tile of d columns.
+func New(d int) *Tile {
+	cells := kernel.NewTile(d + 1)
+	return &Tile{X: cells[:d*Rows], Weight: cells[d*Rows:]}
+}
+
+// A Layout says how stored rows become rows in working units.
+type Layout struct {
+	Stride   int // values per stored row
+	Columns  []int
+	Centre   []float64
+	InvScale []float64
+	Log      []bool // take the logarithm first; nil when no column does
+	Weight   int    // the column of row weights, or -1
+}
+
+// Plain is the layout of rows that are already in working units.
+func Plain(d int) *Layout {
+	l := &Layout{Stride: d, Columns: make([]int, d), Centre: make([]float64, d), InvScale: make([]float64, d), Weight: -1}
+	for j := range d {
+		l.Columns[j], l.InvScale[j] = j, 1
+	}
+	return l
+}
+
+// Value is column j of a stored row in working units.
+func (l *Layout) Value(row []float64, j int) float64 {
+	v := row[l.Columns[j]]
+	if l.Log != nil && l.Log[j] {
+		v = math.Log(v)
+	}
+	return (v - l.Centre[j]) * l.InvScale[j]
+}
+
+// Load fills the tile from the first n stored rows. A wholly empty row gets weight 0.
+func (t *Tile) Load(rows []float64, n int, l *Layout) {
+	t.N, t.Gaps, t.patterns = n, t.Gaps[:0], t.patterns[:0]
+	missing := kernel.Pack(t.X, rows, n, l.Stride, l.Columns, l.Centre, l.InvScale)
+	for j, logged := range l.Log {
+		for i := 0; logged && i < n; i++ {
+			t.X[j*Rows+i] = l.Value(rows[i*l.Stride:], j)
+		}
+	}
+	clear(t.Weight[copy(t.Weight, ones[:n]):])
+	for i := 0; l.Weight >= 0 && i < n; i++ {
+		t.Weight[i] = rows[i*l.Stride+l.Weight]
+	}
+	if missing {
+		t.findGaps()
+	}
+}
+
+var ones = func() (w [Rows]float64) {
+	for i := range w {
+		w[i] = 1
+	}
+	return w
+}()
+
+func (t *Tile) findGaps() {
+	d := len(t.X) / Rows
+	for i := range t.N {
+		start := len(t.patterns)
+		for j := range d {
+			if math.IsNaN(t.X[j*Rows+i]) {
+				t.X[j*Rows+i] = 0
+				t.patterns = binary.LittleEndian.AppendUint32(t.patterns, uint32(j))
+			}
+		}
+		gap := Gap{Row: i, pattern: t.patterns[start:]}
+		if gap.Len() == d {
+			t.Weight[i] = 0
+		}
+		if gap.Len() > 0 {
+			t.Gaps = append(t.Gaps, gap)
+		}
+	}
+}
