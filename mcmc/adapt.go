@@ -64,7 +64,7 @@ func (v visits) refit(old *metric, dense, diagonal bool, rng *rand.Rand) (*metri
 	} else {
 		slack = 1.25
 		for _, u := range append(old.Basis[:len(old.Basis):len(old.Basis)], v.misfitDirections(rng)...) {
-			if u = cloneVector(u); len(basis) < maxProducts && orthonormalize(u, basis) {
+			if u = cloneVector(u); len(basis) < maxRank(dim) && orthonormalize(u, basis) {
 				basis = append(basis, u)
 			}
 		}

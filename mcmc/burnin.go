@@ -156,7 +156,10 @@ func (r *run) adaptMinibatches() (bool, error) {
 	if err != nil {
 		return false, err
 	}
+	earlier := t.Noise
 	r.setNoise(noise.variance / t.Caution)
+	// Squared noise has a heavy tail, so a low measurement is often just luck.
+	t.Noise = max(t.Noise, min(1.5*t.Noise, (t.Noise+earlier)/2))
 	overheated := noiseInflation(t.Step, t.Noise/float64(t.Batch), t.Stiffest, r.options.Friction) > 1
 	if overheated && r.Restarts < maxRestarts {
 		// What overheated chains measure is no guide, so move only part of the way.

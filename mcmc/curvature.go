@@ -11,9 +11,18 @@ import (
 const (
 	// denseLimit is the most parameters for which the whole Hessian is taken.
 	denseLimit = 60
-	// maxProducts bounds the Lanczos iteration, and so the rank of a metric.
+	// maxProducts bounds the Lanczos iteration.
 	maxProducts = 200
 )
+
+// maxRank returns the most directions that a metric may hold. Where a few more
+// products would give the whole Hessian, they are allowed.
+func maxRank(dim int) int {
+	if dim <= maxProducts*3/2 {
+		return dim
+	}
+	return maxProducts
+}
 
 // A hessian multiplies by the Hessian of −log p in a metric's whitened
 // coordinates, by differences of gradients on one common minibatch.

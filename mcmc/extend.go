@@ -147,23 +147,35 @@ func (r *run) extend(shortfall float64) {
 
 // checkStability looks for the failures that leave the parameters finite.
 func (r *run) checkStability() error {
-	t := &r.Tuning
-	size := r.stepSize(r.Chains[0].Langevin.Steps - (r.Goal-r.VisitFrom)/2)
-	if t.Exact {
-		moves := 0
-		for _, c := range r.Chains {
-			if moves += c.Moves; c.Moves == 0 && r.Done >= 50 {
-				return &DivergenceError{size, "the Metropolis test rejected every move of a chain"}
-			}
-		}
-		if moves == 0 {
-			return &DivergenceError{size, "the Metropolis test rejected every move"}
-		}
+	if r.measuresWidening() {
+		return r.measureWidening()
+	}
+	if !r.Tuning.Exact {
 		return nil
 	}
+	size, moves := r.stepSize(r.Chains[0].Langevin.Steps), 0
+	for _, c := range r.Chains {
+		if moves += c.Moves; c.Moves == 0 && r.Done >= 50 {
+			return &DivergenceError{size, "the Metropolis test rejected every move of a chain"}
+		}
+	}
+	if moves == 0 {
+		return &DivergenceError{size, "the Metropolis test rejected every move"}
+	}
+	return nil
+}
+
+// measureWidening measures the gradient noise among the latest draws.
+func (r *run) measureWidening() error {
+	t, steps := &r.Tuning, r.Chains[0].Langevin.Steps
+	var sizes Moments
+	for back := range min(r.Done/2, 1000) {
+		sizes.add([]float64{r.stepSize(steps - back)})
+	}
+	size := sizes.mean[0]
 	points, _ := r.takeVisits()
-	if len(points) == 0 {
-		return nil
+	if len(points) == 0 { // the cap cut the round short
+		points = append(points, r.Chains[0].At.Theta)
 	}
 	m := r.chains[0].stepper.metric
 	noise, err := r.team.measureNoise(points, m, t.Batch, noisePairs, r.rng)

@@ -15,7 +15,8 @@ type Sampler int
 const (
 	// PSGLD is preconditioned SGLD (Li, Chen, Carlson and Carin 2016).
 	PSGLD Sampler = iota
-	// SGLD (Welling and Teh 2011) has no preconditioner unless given one.
+	// SGLD is stochastic gradient Langevin dynamics, with no preconditioner
+	// unless it is given one.
 	SGLD
 	// SGHMC (Chen, Fox and Guestrin 2014) carries momentum from step to step.
 	SGHMC

@@ -14,6 +14,8 @@ const (
 	// trajectoryTime is a trajectory's duration in units of the reach. A quarter
 	// turn, π/2, gives independent draws from a Gaussian.
 	trajectoryTime = 1.5
+	// trajectoryFriction damps resonance; more of it only slows a trajectory down.
+	trajectoryFriction = 0.15
 )
 
 // exactStep makes the Metropolis-tested move that is iteration i of its phase.
@@ -79,7 +81,7 @@ func (c *chain) trajectory(step float64, jitter bool) float64 {
 	}
 	keep := 1.0
 	if !r.options.Sampler.hamiltonian() {
-		keep = math.Exp(-0.3 * step / reach)
+		keep = math.Exp(-trajectoryFriction * step / reach)
 	}
 	momentum, p := c.temp, &c.proposal
 	fillNormal(momentum, c.random)

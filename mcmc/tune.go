@@ -165,7 +165,7 @@ func (r *run) fitGaussian(scales *metric, rows minibatch) error {
 		slack = 1.1
 		s, err = h.dense()
 	} else {
-		s, err = h.lanczos(maxProducts, r.rng)
+		s, err = h.lanczos(maxRank(r.dim), r.rng)
 	}
 	if err != nil {
 		return err

@@ -2,7 +2,7 @@
 
 import json
 
-import arviz as az
+import arviz as az  # type: ignore[import-untyped]
 import numpy as np
 from numpy.typing import NDArray
 
