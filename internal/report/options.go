@@ -1,0 +1,78 @@
+// Package report draws a fitted model: as one plot, or as a page that works offline.
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Kinds lists the plots, the default first.
+var Kinds = []string{"clusters", "density", "uncertainty", "pairs", "trace", "k"}
+
+// PlotOptions says which plot to draw, and how.
+type PlotOptions struct {
+	// Kind is one of Kinds; empty means the first.
+	Kind string
+	// Format is png, svg or pdf.
+	Format string
+	// Columns names the fitted columns to draw. By default the plot chooses.
+	Columns []string
+	// Width and Height are in inches; 0 means a size that suits the plot.
+	Width, Height float64
+}
+
+const (
+	minInches, maxInches = 2, 40
+	maxPairColumns       = 12
+)
+
+func (o PlotOptions) kind() string {
+	if o.Kind == "" {
+		return Kinds[0]
+	}
+	return o.Kind
+}
+
+// Validate reports an option that is wrong whatever the model.
+func (o PlotOptions) Validate() error {
+	kind := o.kind()
+	if !slices.Contains(Kinds, kind) {
+		return fmt.Errorf("unknown kind of plot %q: use one of %s", kind, strings.Join(Kinds, ", "))
+	}
+	if !slices.Contains([]string{"png", "svg", "pdf"}, o.Format) {
+		return fmt.Errorf("unknown plot format %q: use png, svg or pdf", o.Format)
+	}
+	for _, inches := range []float64{o.Width, o.Height} {
+		if inches != 0 && !(inches >= minInches && inches <= maxInches) {
+			return fmt.Errorf("a plot cannot measure %g inches: give a width and height from %d to %d", inches, minInches, maxInches)
+		}
+	}
+	for i, name := range o.Columns {
+		if slices.Contains(o.Columns[:i], name) {
+			return fmt.Errorf("the columns to draw list %q twice; name it once", name)
+		}
+	}
+	switch n := len(o.Columns); {
+	case kind == "k" && n > 0:
+		return fmt.Errorf("the k plot draws no columns; leave them out")
+	case (kind == "clusters" || kind == "uncertainty") && n > 2:
+		return fmt.Errorf("the %s plot draws one or two columns, not %d; the pairs plot takes more", kind, n)
+	case kind == "pairs" && (n == 1 || n > maxPairColumns):
+		return fmt.Errorf("the pairs plot draws from 2 to %d columns, not %d", maxPairColumns, n)
+	}
+	return nil
+}
+
+// NeedsRows reports whether the plot draws data as well as the model.
+func (o PlotOptions) NeedsRows() bool { return o.Kind != "trace" && o.Kind != "k" }
+
+// PageOptions is the text about a page that the model does not hold.
+type PageOptions struct {
+	// Title names the data.
+	Title string
+	// Command is the command line that made the page.
+	Command string
+	// Version is mixwell's.
+	Version string
+}
