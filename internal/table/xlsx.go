@@ -28,10 +28,10 @@ func (s *sheet) rowName(line int64) string {
 	return fmt.Sprintf("row %d", line-int64(before))
 }
 
-// lineAfter returns how many lines of the copy the first rows take.
-func (s *sheet) lineAfter(rows int) int {
+// linesOf returns how many lines of the copy the first rows take.
+func (s *sheet) linesOf(rows int) int {
 	for _, line := range s.continued {
-		if rows > 0 && line <= int64(rows)+1 {
+		if rows > 0 && line-1 <= int64(rows) {
 			rows++
 		}
 	}
@@ -104,7 +104,7 @@ func (t *Table) openWorkbook(ctx context.Context, f file, o Options) (_ *shard, 
 	if err != nil {
 		return nil, err
 	}
-	return t.openText(padded, Options{Delimiter: ",", Decimal: ".", Header: o.Header, Skip: chosen.lineAfter(o.Skip)}, &chosen.sheet)
+	return t.openText(padded, Options{Delimiter: ",", Decimal: ".", Header: o.Header, Skip: chosen.linesOf(o.Skip)}, &chosen.sheet)
 }
 
 // markDates gives all date styles one format with a colon, and takes the format from every other style.
@@ -186,6 +186,7 @@ func (c *sheetCopy) copyRows(ctx context.Context, book *excelize.File, out io.Wr
 	from1904 := properties.Date1904 != nil && *properties.Date1904
 
 	var text []byte
+	var size int64
 	used := 0 // rows after the last one with content carry only formatting
 	for stored.Next() && shown.Next() {
 		cells, storedErr := stored.Columns(excelize.Options{RawCellValue: true})
@@ -202,7 +203,9 @@ func (c *sheetCopy) copyRows(ctx context.Context, book *excelize.File, out io.Wr
 			if !numbers {
 				_, numbers = plainNotation.parse([]byte(cell))
 			}
-			text = appendCell(text, []byte(cell), ',')
+			if text = appendCell(text, []byte(cell), ','); len(text) > maxLineBytes {
+				return fmt.Errorf("row %d is longer than the limit of %d MiB", len(c.rows)+1, maxLineBytes>>20)
+			}
 		}
 		if numbers {
 			c.numberRows++
@@ -214,9 +217,12 @@ func (c *sheetCopy) copyRows(ctx context.Context, book *excelize.File, out io.Wr
 		if len(text) > len(cells) {
 			used = len(c.rows)
 		}
-		if len(text) > maxLineBytes || int64(used)*int64(c.width) > maxWorkbookCells {
-			return fmt.Errorf("the sheet %q passes the limit of %d cells, or of %d MiB in a row; clear stray cells, or save it as CSV",
-				c.name, maxWorkbookCells, maxLineBytes>>20)
+		// Cells can share one long text, so the copy may be far larger than the unpacked workbook.
+		if size += int64(len(text)); size+8*int64(len(c.continued)) > maxWorkbookBytes {
+			return fmt.Errorf("the sheet %q holds more text than the limit of %d GiB; save it as CSV", c.name, maxWorkbookBytes>>30)
+		}
+		if int64(used)*int64(c.width) > maxWorkbookCells {
+			return fmt.Errorf("the sheet %q spans more than the limit of %d cells; clear stray cells, or save it as CSV", c.name, maxWorkbookCells)
 		}
 		if _, err := out.Write(text); err != nil {
 			return err
