@@ -1,0 +1,98 @@
+package mixwell
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"runtime"
+	"sync"
+
+	"github.com/KimMachineGun/automemlimit/memlimit"
+
+	"github.com/mixwell-go/mixwell/internal/engine"
+	"github.com/mixwell-go/mixwell/internal/kernel"
+	"github.com/mixwell-go/mixwell/internal/pass"
+)
+
+// Fit clusters the data. A fit that has not converged is not an error: its
+// [Summary] says so, and gives any other reason for doubt.
+func Fit(ctx context.Context, data *Data, o Options) (_ *Model, err error) {
+	if err := cmp.Or(o.Validate(), data.check(), kernel.CheckLevel()); err != nil {
+		return nil, err
+	}
+	settings := o.settings()
+	progress := &stageProgress{report: o.Progress}
+	settings.Progress = progress.set
+
+	// The rest of the memory is for the pool of rows, the draws and the collector's slack.
+	source := &pass.Local{Table: data.table, Threads: settings.Threads, Memory: o.Memory / 8, Progress: progress.inPass}
+	if o.Memory == 0 {
+		source.Memory = machineMemory() / 3
+	}
+	defer func() { err = errors.Join(err, source.Close()) }()
+	fitted, err := engine.Fit(ctx, data.table, source, settings)
+	if err != nil {
+		return nil, err
+	}
+	return &Model{fitted}, nil
+}
+
+// settings fills in the defaults of valid options.
+func (o *Options) settings() engine.Settings {
+	chains, _ := o.chains()
+	s := engine.Settings{
+		K: o.clusters(), MaxK: cmp.Or(o.MaxK, 100), Columns: o.Columns, Ignore: o.Ignore, Log: o.Log, Weights: o.Weights,
+		Outliers: o.Outliers, Covariance: cmp.Or(o.Covariance, "full"), Priors: engine.Priors(o.Priors), Start: (*engine.Start)(o.Start),
+		Softplus: o.Tuning.Coordinates == "softplus", Seed: o.Seed, Memory: o.Memory,
+		Chains: chains, Recipe: []any{chains.Sampler, chains.Chains, o.Draws, chains.MinESS, o.Burnin, o.BatchSize, o.Tuning},
+		Threads: threadsOr(o.Threads), Checkpoint: o.Checkpoint, Notice: o.Notice,
+	}
+	if s.Notice == nil {
+		s.Notice = func(string) {}
+	}
+	return s
+}
+
+func threadsOr(threads int) int { return cmp.Or(threads, runtime.GOMAXPROCS(0)) }
+
+// machineMemory is the memory of the machine or, if less, its container.
+func machineMemory() int64 {
+	least := uint64(1 << 50)
+	for _, provider := range []memlimit.Provider{memlimit.FromCgroup, memlimit.FromSystem} {
+		if limit, err := provider(); err == nil {
+			least = min(least, limit)
+		}
+	}
+	return int64(least)
+}
+
+// stageProgress passes on progress one call at a time, and names the stage that a pass belongs to.
+type stageProgress struct {
+	report func(stage string, done float64)
+	lock   sync.Mutex
+	stage  string
+}
+
+func (p *stageProgress) set(stage string, done float64) {
+	p.lock.Lock()
+	defer p.lock.Unlock()
+	if p.stage = stage; p.report != nil {
+		p.report(stage, done)
+	}
+}
+
+func (p *stageProgress) inPass(done float64) {
+	p.lock.Lock()
+	defer p.lock.Unlock()
+	if p.report != nil && p.stage != engine.StageSample {
+		p.report(p.stage, done)
+	}
+}
+
+// orSilent makes an optional progress callback safe to call.
+func orSilent(progress func(done float64)) func(float64) {
+	if progress == nil {
+		return func(float64) {}
+	}
+	return progress
+}

@@ -1,0 +1,76 @@
+package cli
+
+import (
+	"errors"
+	"runtime/debug"
+	"strconv"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+)
+
+// A count is a flag whose zero means "the default" and so cannot be typed.
+type count struct {
+	value *int
+	// zero, if set, is the word for the default.
+	zero string
+}
+
+func atLeastOne(value *int) count { return count{value: value} }
+
+func (c count) Type() string { return "N" }
+
+func (c count) String() string {
+	if *c.value == 0 {
+		return c.zero
+	}
+	return strconv.Itoa(*c.value)
+}
+
+func (c count) Set(text string) error {
+	n, err := strconv.Atoi(text)
+	switch {
+	case text == c.zero && text != "":
+	case (err != nil || n < 1) && c.zero != "":
+		return errors.New("give a whole number from 1 up, or " + c.zero)
+	case err != nil || n < 1:
+		return errors.New("give a whole number from 1 up")
+	}
+	*c.value = n
+	return nil
+}
+
+// A byteSize is a flag such as 512MiB.
+type byteSize struct{ bytes *int64 }
+
+func (byteSize) Type() string { return "size" }
+
+func (s byteSize) String() string { return strconv.FormatInt(*s.bytes, 10) }
+
+func (s byteSize) Set(text string) error {
+	n, err := humanize.ParseBytes(text)
+	if err != nil || n < 1<<20 || n > 1<<60 {
+		return errors.New("give a size of at least 1MiB, such as 512MiB or 4GB")
+	}
+	*s.bytes = int64(n)
+	return nil
+}
+
+// limitHeap makes the collector keep the process under a limit, if there is one, until undo is called.
+func limitHeap(limit int64) (undo func()) {
+	// The program's own pages are outside the heap. Below the floor the collector would never rest.
+	const outside, floor = 48 << 20, 24 << 20
+	if limit == 0 {
+		return func() {}
+	}
+	before := debug.SetMemoryLimit(max(floor, limit/8*7-outside))
+	return func() { debug.SetMemoryLimit(before) }
+}
+
+// complete offers a flag's choices to the shell.
+func complete(command *cobra.Command, flag string, choices ...string) {
+	cobra.CheckErr(command.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)))
+}
+
+// require marks a flag that must be given.
+func require(command *cobra.Command, flag string) { cobra.CheckErr(command.MarkFlagRequired(flag)) }

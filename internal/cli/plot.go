@@ -1,0 +1,71 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mixwell-go/mixwell"
+	"github.com/mixwell-go/mixwell/internal/report"
+)
+
+// plotTo is the default plot in the format that a file's name implies: PNG for standard output.
+func plotTo(path string) mixwell.PlotOptions {
+	if path == "-" {
+		return mixwell.PlotOptions{}
+	}
+	return mixwell.PlotOptions{Format: cmp.Or(strings.ToLower(strings.TrimPrefix(filepath.Ext(path), ".")), filepath.Base(path))}
+}
+
+func (a *app) plotCommand() *cobra.Command {
+	var (
+		in     input
+		o      mixwell.PlotOptions
+		output string
+	)
+	command := &cobra.Command{
+		Use:   "plot MODEL DATA... -o OUT",
+		Short: "Draw a picture of the clusters",
+		Long: `Draw one picture, as PNG, SVG or PDF by the extension of OUT.
+The kinds trace and k show no rows, so they need no DATA.`,
+		Example: `  mixwell plot data.model data.csv -o clusters.png
+  mixwell plot data.model data.csv --kind pairs --columns height,weight,age -o pairs.pdf
+  mixwell plot data.model --kind trace -o trace.svg`,
+		Args: arguments(1, -1),
+		RunE: running(func(ctx context.Context, args []string) error {
+			o.Format, o.Threads, o.Progress = plotTo(output).Format, in.read.Threads, a.bar.of("plot")
+			if err := cmp.Or(o.Validate(), checkOutputs(args, output)); err != nil {
+				return err
+			}
+			draw := func(model *mixwell.Model, data *mixwell.Data) error {
+				return a.write(ctx, output, func(w io.Writer) error { return model.Plot(ctx, w, data, o) })
+			}
+			if len(args) > 1 {
+				return a.withModelAndData(ctx, &in, args, draw)
+			}
+			if (report.PlotOptions{Kind: o.Kind}).NeedsRows() {
+				return usage("this kind of plot shows rows; name the DATA after the MODEL")
+			}
+			model, err := a.load(args[0])
+			if err != nil {
+				return err
+			}
+			return draw(model, nil)
+		}),
+	}
+	flags := command.Flags()
+	flags.SortFlags = false
+	flags.StringVarP(&output, "output", "o", "", "write to this .png, .svg or .pdf `file`")
+	flags.StringVar(&o.Kind, "kind", report.Kinds[0], "the `picture`: "+strings.Join(report.Kinds, ", "))
+	flags.StringSliceVar(&o.Columns, "columns", nil, "draw these fitted `columns` (default: those that best separate the clusters)")
+	flags.Float64Var(&o.Width, "width", 0, "the width in `inches`")
+	flags.Float64Var(&o.Height, "height", 0, "the height in `inches`")
+	in.addFlags(command)
+	require(command, "output")
+	complete(command, "kind", report.Kinds...)
+	return command
+}

@@ -1,0 +1,47 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mixwell-go/mixwell"
+)
+
+func (a *app) predictCommand() *cobra.Command {
+	var (
+		in     input
+		o      mixwell.PredictOptions
+		output string
+	)
+	command := &cobra.Command{
+		Use:   "predict MODEL DATA...",
+		Short: "Label rows with their clusters",
+		Long: `Write each row of DATA as it is, followed by cluster, probability and log_density.
+The model's columns are found by name.`,
+		Example: `  mixwell predict data.model new.csv
+  mixwell predict data.model new.csv --proba --impute -o labelled.parquet`,
+		Args: arguments(2, -1),
+		RunE: running(func(ctx context.Context, args []string) error {
+			if err := cmp.Or(checkTableName(output), checkOutputs(args, output)); err != nil {
+				return err
+			}
+			if o.Format, o.Threads = output, in.read.Threads; output != "-" {
+				o.Progress = a.bar.of("predict")
+			}
+			return a.withModelAndData(ctx, &in, args, func(model *mixwell.Model, data *mixwell.Data) error {
+				return a.write(ctx, output, func(w io.Writer) error { return model.WritePredictions(ctx, w, data, o) })
+			})
+		}),
+	}
+	flags := command.Flags()
+	flags.SortFlags = false
+	flags.StringVarP(&output, "output", "o", "-", "write to this CSV, TSV or Parquet `file`")
+	flags.BoolVar(&o.Memberships, "proba", false, "add every cluster's probability, as p0, p1, ...")
+	flags.BoolVar(&o.Impute, "impute", false, "fill missing cells with their posterior mean")
+	flags.StringVar(&o.Prefix, "prefix", "", "start the names of the added columns with this `text`")
+	in.addFlags(command)
+	return command
+}

@@ -1,0 +1,69 @@
+package cli
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/dustin/go-humanize"
+	"github.com/mattn/go-runewidth"
+
+	"github.com/mixwell-go/mixwell"
+)
+
+// printable replaces the characters by which a file's text could steer a terminal.
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if r != '\n' && unicode.IsControl(r) {
+			return unicode.ReplacementChar
+		}
+		return r
+	}, text)
+}
+
+// shortened fits a name into one cell.
+func shortened(name string) string {
+	return runewidth.Truncate(printable(strings.Join(strings.Fields(name), " ")), 32, "…")
+}
+
+func counted(n float64, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return humanize.CommafWithDigits(math.Round(10*n)/10, 1) + " " + noun
+}
+
+// withInterval gives an estimate and its interval, to the digits that show the interval's width.
+func withInterval(e mixwell.Estimate) []string {
+	if e.Upper <= e.Lower {
+		return []string{strconv.FormatFloat(e.Mean, 'g', 6, 64), "(fixed)"}
+	}
+	last := int(math.Floor(math.Log10(e.Upper-e.Lower))) - 1
+	format, digits := byte('f'), max(0, -last)
+	if first := int(math.Floor(math.Log10(max(-e.Lower, e.Upper)))); first < -4 || first > 11 {
+		format, digits = 'e', max(1, first-last)
+	}
+	show := func(v float64) string { return strconv.FormatFloat(v, format, min(16, digits), 64) }
+	return []string{show(e.Mean), fmt.Sprintf("[%s, %s]", show(e.Lower), show(e.Upper))}
+}
+
+// aligned makes lines of cells, the first to the left and the others to the right.
+func aligned(cells [][]string) []string {
+	widths := make([]int, len(cells[0]))
+	for _, row := range cells {
+		for j, cell := range row {
+			widths[j] = max(widths[j], runewidth.StringWidth(cell))
+		}
+	}
+	lines := make([]string, len(cells))
+	for i, row := range cells {
+		lines[i] = runewidth.FillRight(row[0], widths[0])
+		for j, cell := range row[1:] {
+			lines[i] += runewidth.FillLeft(cell, widths[j+1]+2)
+		}
+		lines[i] += "\n"
+	}
+	return lines
+}

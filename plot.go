@@ -1,0 +1,81 @@
+package mixwell
+
+import (
+	"cmp"
+	"context"
+	"io"
+
+	"github.com/mixwell-go/mixwell/internal/report"
+)
+
+// PlotOptions control [Model.Plot].
+type PlotOptions struct {
+	// Kind is "clusters" (the default), "density", "uncertainty", "pairs", "trace" or "k".
+	Kind string
+	// Format is "png" (the default), "svg" or "pdf".
+	Format string
+	// Columns names the fitted columns to draw. By default more than two are
+	// projected onto the plane that best separates the clusters.
+	Columns []string
+	// Width and Height are in inches.
+	Width, Height float64
+
+	// Threads defaults to all cores.
+	Threads int
+	// Progress is told the share of the rows that has been read.
+	Progress func(done float64)
+}
+
+func (o *PlotOptions) picture() report.PlotOptions {
+	return report.PlotOptions{Kind: o.Kind, Format: cmp.Or(o.Format, "png"), Columns: o.Columns, Width: o.Width, Height: o.Height}
+}
+
+// Validate returns an [*OptionError] if the options are wrong whatever the model.
+func (o PlotOptions) Validate() error {
+	if err := o.picture().Validate(); err != nil {
+		return &OptionError{err.Error()}
+	}
+	return inRange("--threads", o.Threads, 0, maxThreads)
+}
+
+// Plot draws one picture. The kinds "trace" and "k" show no rows, so data may be nil for them.
+func (m *Model) Plot(ctx context.Context, w io.Writer, data *Data, o PlotOptions) (err error) {
+	if err = o.Validate(); err != nil {
+		return err
+	}
+	var rows *report.Rows
+	if o.picture().NeedsRows() {
+		if rows, err = m.gather(ctx, data, o.Threads, o.Progress); err != nil {
+			return err
+		}
+	}
+	return report.Plot(w, m.fitted, rows, o.picture())
+}
+
+// ReportOptions control [Model.Report].
+type ReportOptions struct {
+	// Title heads the page, and Command, if set, is shown as what made it.
+	Title, Command string
+
+	// Threads defaults to all cores.
+	Threads int
+	// Progress is told the share of the rows that has been read.
+	Progress func(done float64)
+}
+
+// Report writes one HTML page that works offline: the findings in words, the
+// estimates, and charts. It holds a sample of the rows.
+func (m *Model) Report(ctx context.Context, w io.Writer, data *Data, o ReportOptions) error {
+	rows, err := m.gather(ctx, data, o.Threads, o.Progress)
+	if err != nil {
+		return err
+	}
+	return report.Page(w, m.fitted, rows, report.PageOptions{Title: o.Title, Command: o.Command, Version: Version()})
+}
+
+func (m *Model) gather(ctx context.Context, data *Data, threads int, progress func(float64)) (*report.Rows, error) {
+	if err := cmp.Or(data.check(), inRange("--threads", threads, 0, maxThreads)); err != nil {
+		return nil, err
+	}
+	return report.Gather(ctx, m.fitted, data.table, threadsOr(threads), orSilent(progress))
+}

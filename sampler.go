@@ -1,0 +1,79 @@
+package mixwell
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/mixwell-go/mixwell/mcmc"
+)
+
+// lookUp finds a named choice. The empty name gives the zero value.
+func lookUp[T any](option, name string, choices map[string]T) (T, error) {
+	choice, ok := choices[name]
+	if !ok && name != "" {
+		return choice, badOption("%s %q is unknown; use %s", option, name, strings.Join(slices.Sorted(maps.Keys(choices)), ", "))
+	}
+	return choice, nil
+}
+
+// chains translates the options that concern the sampler.
+func (o *Options) chains() (mcmc.Options, error) {
+	t := o.Tuning
+	c := mcmc.Options{
+		BatchSize: o.BatchSize, Friction: t.Friction, QuietSteps: t.QuietSteps, Thin: t.Thin,
+		Chains: cmp.Or(o.Chains, 4), Burnin: o.Burnin, Draws: o.Draws, MinESS: cmp.Or(o.MinESS, 400),
+	}
+	var errs [5]error
+	c.Sampler, errs[0] = lookUp("--sampler", o.Sampler, map[string]mcmc.Sampler{
+		"psgld": mcmc.PSGLD, "sgld": mcmc.SGLD, "sghmc": mcmc.SGHMC, "hmc": mcmc.HMC, "nuts": mcmc.NUTS,
+	})
+	c.Gradient, errs[1] = lookUp("tuning.gradient", t.Gradient, map[string]mcmc.Gradient{
+		"exact": mcmc.ExactGradient, "control-variates": mcmc.ControlVariates, "plain": mcmc.PlainMinibatch,
+	})
+	c.Preconditioner, errs[2] = lookUp("tuning.preconditioner", t.Preconditioner, map[string]mcmc.Preconditioner{
+		"diagonal": mcmc.Diagonal{}, "dense": mcmc.Dense{}, "low-rank": mcmc.LowRank{},
+		"rmsprop": mcmc.RMSprop{Decay: t.Decay, Bias: t.DiagonalBias, Gamma: t.Gamma},
+	})
+	c.Schedule, errs[3] = lookUp("tuning.schedule", cmp.Or(t.Schedule, "constant"), map[string]mcmc.Schedule{
+		"constant":   mcmc.Constant(t.StepSize),
+		"polynomial": mcmc.Polynomial{Start: t.StepSize, End: t.FinalStepSize, Steps: t.ScheduleSteps, Power: t.Power},
+		"cyclical":   mcmc.Cyclical{Peak: t.StepSize, Period: t.ScheduleSteps},
+	})
+	if t.StepSize == 0 {
+		c.Schedule = nil
+	}
+	_, errs[4] = lookUp("tuning.coordinates", t.Coordinates, map[string]bool{"whitened": true, "softplus": true})
+	return c, cmp.Or(cmp.Or(errs[:]...), t.checkRanges(), o.checkCombination(c))
+}
+
+func (t *Tuning) checkRanges() error {
+	return cmp.Or(
+		inRange("tuning.step_size", t.StepSize, 0, 1e12), inRange("tuning.final_step_size", t.FinalStepSize, 0, t.StepSize),
+		inRange("tuning.schedule_steps", t.ScheduleSteps, 0, maxSteps), inRange("tuning.power", t.Power, 0, 100),
+		inRange("tuning.decay", t.Decay, 0, 1-1e-9), inRange("tuning.diagonal_bias", t.DiagonalBias, 0, 1e12),
+		inRange("tuning.quiet_steps", t.QuietSteps, 0, maxSteps), inRange("tuning.friction", t.Friction, 0, 1),
+		inRange("tuning.thin", t.Thin, 0, 1_000_000),
+	)
+}
+
+// checkCombination refuses a setting that the others leave nothing to apply to.
+func (o *Options) checkCombination(c mcmc.Options) error {
+	t := o.Tuning
+	changing, rmsprop := t.Schedule == "polynomial" || t.Schedule == "cyclical", t.Preconditioner == "rmsprop"
+	allRows := c.Sampler == mcmc.HMC || c.Sampler == mcmc.NUTS || c.Gradient == mcmc.ExactGradient
+	return firstBroken(
+		rule{t.Schedule != "" && t.StepSize == 0, "tuning.schedule needs tuning.step_size"},
+		rule{changing != (t.ScheduleSteps > 0), "tuning.schedule_steps goes with a polynomial or cyclical tuning.schedule; give both or neither"},
+		rule{t.Schedule != "polynomial" && t.FinalStepSize+t.Power > 0, "tuning.final_step_size and tuning.power apply only to the polynomial tuning.schedule"},
+		rule{!rmsprop && (t.Decay+t.DiagonalBias > 0 || t.Gamma), "tuning.decay, tuning.diagonal_bias and tuning.gamma apply only to the rmsprop tuning.preconditioner"},
+		rule{t.Friction > 0 && c.Sampler != mcmc.SGHMC, "tuning.friction applies only to --sampler sghmc"},
+		rule{t.Preconditioner != "" && c.Sampler == mcmc.SGLD, "sgld has no preconditioner; use --sampler psgld, or leave out tuning.preconditioner"},
+		rule{allRows && o.BatchSize > 0, "--batch-size cannot apply to hmc, nuts or exact gradients, which use all rows; leave it out"},
+		rule{allRows && (c.Gradient > mcmc.ExactGradient || rmsprop || t.QuietSteps > 0 || t.Friction > 0),
+			"minibatch gradients, rmsprop, tuning.quiet_steps and tuning.friction cannot apply to hmc, nuts or exact gradients; leave them out"},
+		rule{t.Coordinates == "softplus" && (o.Covariance != "diag" || o.Outliers || t.StepSize == 0 || c.Gradient != mcmc.PlainMinibatch),
+			"softplus coordinates need diag covariance, tuning.step_size and the plain tuning.gradient, and cannot have --outliers"},
+	)
+}

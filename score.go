@@ -1,0 +1,87 @@
+package mixwell
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/mixwell-go/mixwell/internal/mixture"
+	"github.com/mixwell-go/mixwell/internal/model"
+)
+
+// ScoreOptions name the optional columns of a score.
+type ScoreOptions struct {
+	// By names a column of known classes to compare the clusters with.
+	By string
+	// Weights names a column of counts.
+	Weights string
+
+	// Threads defaults to all cores.
+	Threads int
+	// Progress is told the share of the rows that is done.
+	Progress func(done float64)
+}
+
+// A Score says how well a model explains rows.
+type Score struct {
+	// Rows counts the rows that were scored, each by its weight.
+	Rows float64 `json:"rows"`
+	// MeanLogDensity is the posterior predictive log density of a row, in the data's own units.
+	MeanLogDensity float64 `json:"mean_log_density"`
+	// EmptyRows counts the rows left out for having no value in any fitted column.
+	EmptyRows int64 `json:"empty_rows,omitempty"`
+
+	// The rest is set only with [ScoreOptions.By].
+	AdjustedRandIndex *float64 `json:"adjusted_rand_index,omitempty"`
+	Classes           []Class  `json:"classes,omitempty"`
+	// UnclassedRows counts the rows whose known class is missing.
+	UnclassedRows int64 `json:"unclassed_rows,omitempty"`
+}
+
+// A Class is the rows that share a value of [ScoreOptions.By].
+type Class struct {
+	Name string `json:"name"`
+	// Rows counts them in each cluster, and then in any outlier class.
+	Rows []float64 `json:"rows"`
+}
+
+// Score measures the model on rows, best ones that it was not fitted to.
+func (m *Model) Score(ctx context.Context, data *Data, o ScoreOptions) (*Score, error) {
+	if err := cmp.Or(data.check(), inRange("--threads", o.Threads, 0, maxThreads)); err != nil {
+		return nil, err
+	}
+	tally, err := m.fitted.Score(ctx, data.table, model.Scoring{By: o.By, Weights: o.Weights}, threadsOr(o.Threads), orSilent(o.Progress))
+	if err != nil {
+		return nil, err
+	}
+	return newScore(tally, o.By)
+}
+
+func newScore(t *model.Tally, by string) (*Score, error) {
+	if t.Rows == 0 {
+		return nil, errors.New("the table has no rows with values to score; check that this is the right file")
+	}
+	s := &Score{Rows: t.Rows, MeanLogDensity: t.LogDensity / t.Rows, EmptyRows: t.Empty, UnclassedRows: t.Unclassed}
+	if by == "" {
+		return s, nil
+	}
+	if len(t.ByClass) == 0 {
+		return nil, errors.New("column " + strconv.Quote(by) + " has no values; --by needs a column of classes")
+	}
+	var counts [][]float64
+	for _, name := range slices.SortedFunc(maps.Keys(t.ByClass), numbersFirst) {
+		s.Classes, counts = append(s.Classes, Class{name, t.ByClass[name]}), append(counts, t.ByClass[name])
+	}
+	s.AdjustedRandIndex = new(mixture.AdjustedRand(counts))
+	return s, nil
+}
+
+// numbersFirst orders names so that 2 comes before 10.
+func numbersFirst(a, b string) int {
+	x, _ := strconv.ParseFloat(a, 64)
+	y, _ := strconv.ParseFloat(b, 64)
+	return cmp.Or(cmp.Compare(x, y), cmp.Compare(a, b))
+}

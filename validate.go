@@ -1,0 +1,120 @@
+package mixwell
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/mixwell-go/mixwell/internal/engine"
+	"github.com/mixwell-go/mixwell/internal/mixture"
+)
+
+// A rule is a mistake to look for, and what to say of it.
+type rule struct {
+	broken  bool
+	message string
+}
+
+func firstBroken(rules ...rule) error {
+	for _, r := range rules {
+		if r.broken {
+			return &OptionError{r.message}
+		}
+	}
+	return nil
+}
+
+func inRange[T int | float64](name string, value, low, high T) error {
+	if value >= low && value <= high {
+		return nil
+	}
+	return badOption("%s is %v, but must be from %v to %v", name, value, low, high)
+}
+
+const (
+	maxThreads = 4096
+	maxSteps   = 1_000_000_000
+)
+
+// Validate returns an [*OptionError] if the options are wrong whatever the data. [Fit] calls it.
+func (o Options) Validate() error {
+	if _, err := mixture.NewShape(cmp.Or(o.Covariance, "full"), 1); err != nil {
+		return &OptionError{err.Error()}
+	}
+	_, samplerError := o.chains()
+	return cmp.Or(
+		inRange("-k", o.K, 0, engine.MaxClusters), inRange("--max-k", o.MaxK, 0, engine.MaxClusters),
+		inRange("--chains", o.Chains, 0, 256), inRange("--draws", o.Draws, 0, maxSteps), inRange("--min-ess", o.MinESS, 0, 1e6),
+		inRange("--burnin", *cmp.Or(o.Burnin, new(0)), 0, maxSteps), inRange("--batch-size", o.BatchSize, 0, 1<<22),
+		inRange("--threads", o.Threads, 0, maxThreads),
+		firstBroken(
+			rule{o.MaxK > 0 && o.clusters() > 0, "--max-k applies only when K is chosen; leave it out, or use -k auto"},
+			rule{len(o.Columns) > 0 && len(o.Ignore) > 0, "--columns and --ignore cannot go together; use one"},
+			rule{len(slices.Compact(slices.Sorted(slices.Values(o.Columns)))) < len(o.Columns), "--columns names a column twice; name each once"},
+			rule{o.Weights != "" && slices.Contains(o.Columns, o.Weights), "the column of weights cannot be fitted too; take it out of --columns"},
+			rule{o.Draws > 0 && o.Draws < 4, "--draws must be at least 4, or convergence cannot be judged"},
+			rule{o.Memory < 0 || o.Memory > 0 && o.Memory < 1<<20, "--memory must be at least 1MiB"},
+		),
+		o.Priors.validate(o.clusters()), o.Start.validate(o.clusters()), samplerError,
+	)
+}
+
+// clusters is the number of clusters that the options fix, or 0.
+func (o *Options) clusters() int {
+	if o.K == 0 && o.Start != nil {
+		return len(o.Start.Means)
+	}
+	return o.K
+}
+
+func allFinite(lists ...[]float64) bool {
+	return !slices.ContainsFunc(slices.Concat(lists...), func(v float64) bool { return !(math.Abs(v) <= math.MaxFloat64) })
+}
+
+func allPositive(lists ...[]float64) bool {
+	return allFinite(lists...) && !slices.ContainsFunc(slices.Concat(lists...), func(v float64) bool { return v <= 0 })
+}
+
+func symmetric(matrix [][]float64) bool {
+	if slices.ContainsFunc(matrix, func(row []float64) bool { return len(row) != len(matrix) }) {
+		return false
+	}
+	for i, row := range matrix {
+		for j, v := range row[:i] {
+			if math.Abs(v-matrix[j][i]) > 1e-9*math.Abs(v) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+func (p *Priors) validate(k int) error {
+	spreads := min(1, len(p.InverseGammaScale)) + min(1, len(p.HalfNormalScale)) + min(1, len(p.WishartScale))
+	extreme := func(v float64) bool { return !(v >= 1e-3 && v <= 1e12) }
+	return cmp.Or(firstBroken(
+		rule{slices.ContainsFunc(p.Dirichlet, extreme), "priors.dirichlet must hold numbers from 0.001 to 1e12"},
+		rule{len(p.Dirichlet) > 1 && len(p.Dirichlet) != k, "priors.dirichlet needs one value, or -k and one value for each cluster"},
+		rule{len(p.MeanCentre) > 1 && len(p.MeanCentre) != k, "priors.mean_centre needs one row, or -k and one row for each cluster"},
+		rule{(len(p.MeanCentre) > 0) != (len(p.MeanSD) > 0), "priors.mean_centre and priors.mean_sd go together; give both"},
+		rule{(p.InverseGammaShape != 0) != (len(p.InverseGammaScale) > 0), "priors.inverse_gamma_shape and priors.inverse_gamma_scale go together; give both"},
+		rule{(p.WishartDF != 0) != (len(p.WishartScale) > 0), "priors.wishart_df and priors.wishart_scale go together; give both"},
+		rule{spreads > 1, "give only one of the inverse-gamma, half-normal and Wishart priors"},
+		rule{!allPositive(p.MeanSD, p.InverseGammaScale, p.HalfNormalScale), "the sds and scales of priors must be positive"},
+		rule{!allFinite(p.MeanCentre...) || !allFinite(p.WishartScale...), "priors must hold finite numbers"},
+		rule{!symmetric(p.WishartScale), "priors.wishart_scale must be a square, symmetric matrix"},
+	), inRange("priors.inverse_gamma_shape", p.InverseGammaShape, 0, 1e12), inRange("priors.wishart_df", p.WishartDF, 0, 1e12))
+}
+
+func (s *Start) validate(k int) error {
+	if s == nil {
+		return nil
+	}
+	return cmp.Or(firstBroken(
+		rule{len(s.Means) == 0 || len(s.Means) != k, "start.means needs one row for each cluster; give that many, or leave out -k"},
+		rule{len(s.Weights) > 0 && len(s.Weights) != k, "start.weights needs one value for each cluster"},
+		rule{len(s.SDs) > 1 && len(s.SDs) != k, "start.sds needs one row, or one for each cluster"},
+		rule{!allFinite(s.Means...), "start.means must hold finite numbers"},
+		rule{!allPositive(s.Weights) || !allPositive(s.SDs...), "start.weights and start.sds must be positive"},
+	), inRange("the number of start.means", k, 1, engine.MaxClusters))
+}
