@@ -144,10 +144,9 @@ func (m *missing) classify(cell []byte) class {
 	return classWord
 }
 
+const wordRemedy = "correct it, name it with --na if it means missing, or leave the column out with --ignore or --columns"
+
 // notNumber explains a word at the given place in a number column.
 func notNumber(place string, cell []byte, remedy string) error {
-	if remedy == "" {
-		remedy = "correct it, name it with --na if it means missing, or leave the column out with --ignore or --columns"
-	}
 	return fmt.Errorf("%s: %q is not a number; %s", place, clip(string(bytes.TrimSpace(cell))), remedy)
 }

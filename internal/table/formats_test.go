@@ -4,12 +4,16 @@ import (
 	"archive/zip"
 	"bytes"
 	"compress/gzip"
+	"encoding/binary"
+	"errors"
 	"fmt"
+	"io"
 	"math"
 	"math/rand/v2"
 	"os"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/parquet-go/parquet-go/encoding/thrift"
@@ -122,6 +126,32 @@ func TestValuesAreSharedOnlyWhenLaidOutRight(t *testing.T) {
 	}
 }
 
+func TestOpenValuesReadsTheBytesOfValues(t *testing.T) {
+	values := randomValues(12)
+	stored := npyFile("<f8", "(4, 3)", false, values)
+	for _, data := range [][]byte{stored, gzipped(stored)} {
+		table := mustOpen(t, Options{}, save(t, "a.npy", data))
+		if _, ok := table.Values(); !ok {
+			t.Fatal("the values are not shared")
+		}
+		file := must(table.OpenValues())
+		tail := make([]byte, 8*len(values))
+		n, err := file.ReadAt(tail, 8*5)
+		check(file.Close())
+		if want := must(binary.Append(nil, binary.LittleEndian, values[5:])); !bytes.Equal(tail[:n], want) || !errors.Is(err, io.EOF) {
+			t.Errorf("from the sixth value on came %x and %v, want %x and the end", tail[:n], err, want)
+		}
+	}
+	if file, err := FromValues([]string{"a"}, values).OpenValues(); file != nil || err != nil {
+		t.Errorf("values in memory gave %v, %v", file, err)
+	}
+	path := save(t, "a.npy", stored)
+	table := mustOpen(t, Options{}, path)
+	check(os.Remove(path))
+	_, err := table.OpenValues()
+	wantError(t, err, "cannot read", "a.npy")
+}
+
 var pyarrowCells = [][]string{
 	{"1.5", "-1", "4294967295", "1.5", "-0.05", "1.25", "true", "2020-01-02", "2020-01-02 03:04:05Z", "[1, 2]", "[1, a]", "=1+1"},
 	{"", "2", "1", "2", "12.34", "NA", "", "2020-01-02", "2020-01-02 03:04:05Z", "", "", ""},
@@ -172,6 +202,21 @@ func TestWorkbookFromOpenpyxl(t *testing.T) {
 	wantError(t, err, "damaged")
 }
 
+func TestWorkbookCellsReadAsTyped(t *testing.T) {
+	book := excelize.NewFile()
+	defer release(book)
+	check(book.SetCellDefault("Sheet1", "A1", "5.0999999999999996"))
+	check(book.SetCellDefault("Sheet1", "B1", "7.0000000000000007E-2"))
+	check(book.SetCellInt("Sheet1", "C1", 12345678901234567))
+	check(book.SetSheetRow("Sheet1", "D1", &[]string{"1.50", "007", "1.2345678901234567890", "=A1"}))
+	check(book.SetCellStyle("Sheet1", "B1", "F1", must(book.NewStyle(&excelize.Style{NumFmt: 2}))))
+	table := mustOpen(t, Options{Header: "no"}, save(t, "a.xlsx", must(book.WriteToBuffer()).Bytes()))
+	want := []string{"5.1", "0.07", "12345678901234567", "1.50", "007", "1.2345678901234567890", "=A1"}
+	if got := must(cells(t, table))[0]; !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestOversizedWorkbooksAreRefused(t *testing.T) {
 	var out bytes.Buffer
 	archive := zip.NewWriter(&out)
@@ -185,4 +230,11 @@ func TestOversizedWorkbooksAreRefused(t *testing.T) {
 	check(book.SetCellInt("Sheet1", "XFD20000", 1))
 	_, _, err = load(t, Options{}, save(t, "a.xlsx", must(book.WriteToBuffer()).Bytes()))
 	wantError(t, err, "limit of 200000000 cells")
+
+	shared := excelize.NewFile()
+	defer release(shared)
+	row := slices.Repeat([]string{strings.Repeat("x", excelize.TotalCellChars)}, maxLineBytes/excelize.TotalCellChars+1)
+	check(shared.SetSheetRow("Sheet1", "A1", &row))
+	_, _, err = load(t, Options{}, save(t, "a.xlsx", must(shared.WriteToBuffer()).Bytes()))
+	wantError(t, err, "a.xlsx", "row 1", "limit of 32 MiB")
 }

@@ -17,6 +17,9 @@ func FuzzTable(f *testing.F) {
 	f.Add(npyFile(">i2", "(1, 2)", true, []int16{1, 2}), uint8(0))
 	f.Add(gzipped([]byte("a,b\n1,2\n")), uint8(0))
 	f.Add(written("a.parquet", 2, []float64{1, 2, nan, 4}), uint8(0))
+	for _, name := range []string{"types.parquet", "types.xlsx"} {
+		f.Add(must(os.ReadFile(filepath.Join("testdata", name))), uint8(0))
+	}
 	path := filepath.Join(f.TempDir(), "a")
 	f.Fuzz(func(t *testing.T, data []byte, batchBytes uint8) {
 		agreesWithStrconv(t, string(data))

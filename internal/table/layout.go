@@ -130,14 +130,13 @@ func uncomment(headers []string) []string {
 	return headers
 }
 
-// markIndex finds the row labels that pandas or R wrote: the first column with content, if it has no name,
+// markIndex finds the row labels that pandas or R wrote: the columns before the first name,
 // and what pandas calls such a column once it has read it back.
 func (l layout) markIndex(index []bool) {
 	leading := l.width > 1
 	for i, header := range l.headers {
 		leading = leading && tidyName(header) == ""
 		index[i] = leading || strings.HasPrefix(header, "Unnamed: 0")
-		leading = leading && !slices.ContainsFunc(l.body, func(r record) bool { return i < len(r.cells) && r.cells[i] != "" })
 	}
 }
 
@@ -192,7 +191,7 @@ func hasRowNames(headerWidth int, body []record) bool {
 	return lastFilled && len(body) > 1
 }
 
-var errHeaderUnclear = errors.New("this line could be column names or data; pass --header yes or --header no")
+var errHeaderUnclear = errors.New("this line could be column names or data; pass --header yes or --header no, or --skip if it is a title")
 
 // isHeader compares the first record with the rest, in the columns that hold numbers.
 func (s shape) isHeader(first record, rest []record) (header bool, remark string, err error) {
@@ -215,7 +214,7 @@ func (s shape) isHeader(first record, rest []record) (header bool, remark string
 		return true, numberNames, nil
 	case even && start == 0 && step == 1 && s.hasFractions(rest): // the names that pandas makes up
 		return true, numberNames, nil
-	case even && (start == 0 && step == 1 && len(numbers) > 2 || start >= 100 && (len(numbers) > 2 || s.hasFractions(rest) && step == 1)):
+	case even && (start == 0 && step == 1 && len(numbers) > 2 || start >= 100 && (len(numbers) > 2 || step == 1)):
 		// Years or wavelengths, unless the rows below count in the same way.
 		below, _ := s.contents(rest[0])
 		if _, _, alsoEven := evenSteps(below); !alsoEven {

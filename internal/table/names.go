@@ -12,7 +12,7 @@ import (
 
 // tidyName makes names that look the same compare equal.
 func tidyName(name string) string {
-	return norm.NFC.String(strings.Join(strings.Fields(name), " "))
+	return norm.NFC.String(strings.Join(strings.Fields(strings.TrimLeft(name, "\ufeff")), " "))
 }
 
 // uniqueNames calls an unnamed third column x3, and repeats of a, a.1 and a.2 as pandas does.

@@ -71,7 +71,7 @@ func (f *npyFormat) setType(quoted string) error {
 			return nil
 		}
 	}
-	return fmt.Errorf("%s holds the NumPy type %s, not plain floats or integers; save array.astype(float)", f.name, clipName(quoted))
+	return fmt.Errorf("%s holds the NumPy type %s, not plain floats or integers; save array.astype(float), or named columns as Parquet", f.name, clipName(quoted))
 }
 
 func (f *npyFormat) setShape(shape []int) error {

@@ -16,8 +16,8 @@ func TestFolderOfShards(t *testing.T) {
 	dir := t.TempDir()
 	for name, text := range map[string]string{
 		"part-0.csv": "x1,x2\n1,\n", "part-1.csv": "x2;x1\n4,5;3\n", "part-2.csv": "x1,x2\n", "part-3": "",
-		"part-4/a.parquet": string(written("a.parquet", 2, []float64{5, 6})),
-		"_SUCCESS":         "done", ".part-0.csv.crc": "sum", "README.md": "About",
+		"part-10/a.parquet": string(written("a.parquet", 2, []float64{5, 6})),
+		"_SUCCESS":          "done", ".part-0.csv.crc": "sum", "README.md": "About",
 	} {
 		check(os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o700))
 		check(os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))

@@ -152,8 +152,11 @@ func (t *Table) openText(source file, o Options, sheet *sheet) (*shard, error) {
 	if l.remark != "" {
 		t.noticef("%s: %s", placeOf(records[l.titles]), l.remark)
 	}
+	const total = "looks like a total, and is read as data; remove it if it is one"
 	if last := records[len(records)-1]; complete && len(l.body) > 1 && isTotal(last) {
-		t.noticef("%s: this row looks like a total, and is read as data; remove it if it is one", placeOf(last))
+		t.noticef("%s: this row %s", placeOf(last), total)
+	} else if !complete && f.endsInTotal(&t.missing) {
+		t.noticef("%s: the last row %s", f.name, total)
 	}
 	f.width, f.minWidth = l.width, l.minWidth
 	result := newShard(source, f, l.headers, l.width, kindText)
@@ -179,11 +182,4 @@ func (f *textFormat) takeSepLine(s *sample) byte {
 	next, _ := delimiter(declared).advance(s.data, length)
 	s.data, f.offset, f.firstLine = s.data[next:], f.offset+int64(next), f.firstLine+1
 	return declared
-}
-
-func isTotal(r record) bool {
-	return slices.ContainsFunc(r.cells[:min(2, len(r.cells))], func(cell string) bool {
-		label := strings.ToLower(strings.Trim(cell, " :"))
-		return slices.Contains([]string{"total", "totals", "grand total", "sum", "mean", "average"}, label)
-	})
 }

@@ -214,16 +214,20 @@ func (f *textFormat) wordError(b *Batch, column int, s span) error {
 	cell, r := bytes.TrimSpace(s.text(b.raw, &scratch)), b.request
 	_, withPoint := groupedPoint.parse(cell)
 	_, withComma := groupedComma.parse(cell)
-	remedy := ""
+	wordsOnly := !slices.ContainsFunc(b.Values[b.Rows*len(r.columns):], func(v float64) bool { return !math.IsNaN(v) })
+	remedy := wordRemedy
 	switch {
 	case (withPoint || withComma) && f.sheet != nil:
 		remedy = "the cell is stored as text; convert it to a number in the workbook"
 	case withPoint || withComma:
 		remedy = fmt.Sprintf("the decimal mark is taken to be %q; correct the cell, or state the mark with --decimal, which also allows thousands separators", f.point)
-	case tidyName(string(bytes.TrimPrefix(cell, []byte("\ufeff")))) == r.shard.names[column]:
+	case tidyName(string(cell)) == r.shard.names[column]:
 		remedy = "the header is repeated here; remove it, or pass joined files one by one"
-	case b.Rows == 0 && b.start == f.firstLine:
-		remedy = "correct it, name it with --na if it means missing, leave the column out with --ignore, or use --skip or --header if this line is a heading"
+	case b.Rows < 3 && b.start == f.firstLine && wordsOnly:
+		remedy = fmt.Sprintf("if this row holds the column names, pass --skip %d; if it holds units, remove it; otherwise %s",
+			f.rowNumber(b.lineOf(b.Rows))-1, wordRemedy)
+	case wordsOnly:
+		remedy = "if this row is a heading or a footnote, remove it; otherwise " + wordRemedy
 	}
 	return notNumber(b.place(b.Rows, column), cell, remedy)
 }
@@ -232,13 +236,21 @@ func (f *textFormat) cell(b *Batch, row, column int, scratch *[]byte) []byte {
 	return b.spans[row*f.width+column].text(b.raw, scratch)
 }
 
-func (f *textFormat) place(b *Batch, row int) string {
-	return f.lineName(b.start + countLines(b.raw[:b.offsets[row]]))
+func (f *textFormat) place(b *Batch, row int) string { return f.lineName(b.lineOf(row)) }
+
+func (b *Batch) lineOf(row int) int64 { return b.start + countLines(b.raw[:b.offsets[row]]) }
+
+// rowNumber is the number by which the user knows a line, and which --skip counts.
+func (f *textFormat) rowNumber(line int64) int64 {
+	if f.sheet != nil {
+		return f.sheet.rowOf(line)
+	}
+	return line
 }
 
 func (f *textFormat) lineName(line int64) string {
 	if f.sheet != nil {
-		return f.sheet.rowName(line)
+		return fmt.Sprintf("row %d", f.rowNumber(line))
 	}
 	return fmt.Sprintf("line %d", line)
 }

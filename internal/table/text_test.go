@@ -38,6 +38,8 @@ var savedForms = []struct {
 	{name: "pandas index", text: ",a,b\n7,1.5,20\n1,-2.25,3000\n5,4,5000\n"},
 	{name: "index read back", text: "Unnamed: 0,a,b\n7,1.5,20\n1,-2.25,3000\n5,4,5000\n"},
 	{name: "index after a margin", text: ",,a,b\n,7,1.5,20\n,1,-2.25,3000\n,5,4,5000\n"},
+	{name: "index of two levels", text: ",,a,b\n0,7,1.5,20\n0,1,-2.25,3000\n1,5,4,5000\n"},
+	{name: "mark written twice", text: "\ufeff\ufeffa,b\n1.5,20\n-2.25,3000\n4,5000\n"},
 	{name: "R write.table", text: "\"a\" \"b\"\n\"1\" 1.5 20\n\"2\" -2.25 3000\n\"3\" 4 5000\n"},
 	{name: "R write.table with commas", text: "\"t\" \"a\" \"b\"\n\"1\" \"u\" 1,5 20\n\"2\" \"v\" -2,25 3000\n\"3\" \"w\" 4,0 5000\n"},
 	{name: "savetxt", text: "# a b\n  1.5   20\n-2.25\t3000 \n    4 5000\n"},
@@ -107,6 +109,10 @@ func TestBadTextIsExplained(t *testing.T) {
 		"a,b\n1,2\n3,4\na,b\n5,6\n":            {"a.csv, line 4", "header is repeated"},
 		"Gr\xf6\xdfe,b\n1,2\n":                 {"a.csv, line 1", "--encoding"},
 		"a\x00,\x00b\x00\n\x001\x00":           {"--encoding utf-16le"},
+		"g,g\na,b\n1,2\n3,4\n":                 {"a.csv, line 2", "--skip 1;"},
+		"a,b\n1,2\n3,4\n5,6\nBy Ann,\n":        {"a.csv, line 5", "footnote"},
+		"2019,2020\n1.5,7\n2.5,9\n":            {"a.csv, line 1", "--header"},
+		"X\n\x00\x00\x00\x03":                  {"write.csv"},
 		`{"a": 1}`:                             {"JSON"},
 		many + "1,two\n" + many[4:] + "x,y\n":  {"a.csv, line 100002, column b"},
 		strings.Repeat("1,", maxColumns) + "1": {"limit of 250000"},
@@ -140,19 +146,21 @@ func TestColumnsAreJudgedBeyondTheFirstRows(t *testing.T) {
 
 func TestGuessesAreAnnounced(t *testing.T) {
 	for text, notice := range map[string]string{
-		"Title\na,b\n1,2\n3,4\n":                 `skipped 1 line above the table, starting with "Title"`,
-		"1,7\n3,4\n":                             "no header",
-		"a,b\n1,\n2,NA\n":                        "column b has no values",
-		"a,b\n1,low\n2,low\n3,4\n":               "column b is read as text",
-		"a,b\n1,$5.00\n2,$6.50\n":                "carry a symbol or unit",
-		"a,b\n1,5 mm\n2,6.5 mm\n":                "carry a symbol or unit",
-		"t,a\nu,1\nv,2\nTotal,3\n":               "line 4: this row looks like a total",
-		"a,b\n1.5,\"1,000\"\n2.5,\"2,000\"\n":    `"2,000" is read as 2000`,
-		"t,a,b\nN1A1,1.5,2\n2020-01-02,2.5,NA\n": "",
+		"Title\na,b\n1,2\n3,4\n":              `skipped 1 line above the table, starting with "Title"`,
+		"1,7\n3,4\n":                          "no header",
+		"a,b\n1,\n2,NA\n":                     "column b has no values",
+		"a,b\n1,low\n2,low\n3,4\n":            "column b is read as text",
+		"a,b\n1,$5.00\n2,$6.50\n":             "carry a symbol or unit",
+		"a,b\n1,5 mm\n2,6.5 mm\n":             "carry a symbol or unit",
+		"t,a\nu,1\nv,2\nTotal,3\n":            "line 4: this row looks like a total",
+		"a,b\n1.5,\"1,000\"\n2.5,\"2,000\"\n": `"2,000" is read as 2000`,
+		"t,a\n" + strings.Repeat("u,1\n", 5000) + "Total,5000\r\n,\r\n": "the last row looks like a total",
+		"t,a\n" + strings.Repeat("Total,1\n", 5000) + "u,1\n":           "",
+		"t,a,b\nN1A1,1.5,2\n2020-01-02,2.5,NA\n":                        "",
 	} {
 		got := strings.Join(mustOpen(t, Options{}, save(t, "a.csv", text)).Notices(), "\n")
 		if !strings.Contains(got, notice) || notice == "" && got != "" {
-			t.Errorf("%q gave the notices %q, want %q", text, got, notice)
+			t.Errorf("%q gave the notices %q, want %q", clip(text), got, notice)
 		}
 	}
 }

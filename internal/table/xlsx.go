@@ -23,9 +23,9 @@ type sheet struct {
 	continued []int64 // the lines of the copy that go on with a cell from the line before
 }
 
-func (s *sheet) rowName(line int64) string {
+func (s *sheet) rowOf(line int64) int64 {
 	before, _ := slices.BinarySearch(s.continued, line+1)
-	return fmt.Sprintf("row %d", line-int64(before))
+	return line - int64(before)
 }
 
 // linesOf returns how many lines of the copy the first rows take.
@@ -240,15 +240,21 @@ func sheetCell(stored, formatted string, from1904 bool) string {
 	if formatted == "TRUE" || formatted == "FALSE" {
 		return formatted
 	}
-	days, err := strconv.ParseFloat(stored, 64)
-	if err != nil || !strings.Contains(formatted, ":") {
+	number, err := strconv.ParseFloat(stored, 64)
+	if err != nil {
 		return stored
 	}
-	moment, err := excelize.ExcelDateToTime(days, from1904)
+	if !strings.Contains(formatted, ":") {
+		if strings.Contains(stored, ".") { // Excel stores a typed 5.1 as 5.0999999999999996
+			return string(appendFloat(nil, number, 64))
+		}
+		return stored
+	}
+	moment, err := excelize.ExcelDateToTime(number, from1904)
 	switch {
-	case err != nil || days < 1:
+	case err != nil || number < 1:
 		return formatted
-	case days == math.Trunc(days):
+	case number == math.Trunc(number):
 		return moment.Format(time.DateOnly)
 	}
 	return moment.Round(time.Millisecond).Format("2006-01-02 15:04:05.999")

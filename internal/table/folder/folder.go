@@ -4,6 +4,7 @@ package folder
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -28,12 +29,27 @@ func Takes(relative string) bool {
 	return numbered || slices.Contains(tableExtensions, extension)
 }
 
-// List returns the shards under dir in name order, and the visible files that are not shards.
+var digitRun = regexp.MustCompile(`\d+`)
+
+// sortKey pads numbers, so that part-2 comes before part-10.
+func sortKey(name string) string {
+	const width = 20
+	return digitRun.ReplaceAllStringFunc(name, func(digits string) string {
+		return strings.Repeat("0", max(0, width-len(digits))) + digits
+	})
+}
+
+// List returns the shards under dir in name order, with numbers ordered by value, and the visible files that are not shards.
 func List(dir string) (shards, others []string, err error) {
 	entries, err := os.ReadDir(dir)
 	if err != nil {
 		return nil, nil, err
 	}
+	keys := make(map[string]string, len(entries))
+	for _, entry := range entries {
+		keys[entry.Name()] = sortKey(entry.Name())
+	}
+	slices.SortStableFunc(entries, func(a, b os.DirEntry) int { return strings.Compare(keys[a.Name()], keys[b.Name()]) })
 	for _, entry := range entries {
 		path := filepath.Join(dir, entry.Name())
 		switch {
