@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/mixwell-go/mixwell/mcmc"
+	"gonum.org/v1/gonum/floats"
 )
 
 func benchmarkRun(b *testing.B, p mcmc.Posterior, o mcmc.Options) {
@@ -56,16 +57,25 @@ func BenchmarkRMSpropStep(b *testing.B) {
 	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*steps), "ns/step")
 }
 
+// Four chains of 500 draws, with about the autocorrelation of a tuned run.
 func BenchmarkSummarize(b *testing.B) {
-	draws := make([][][]float64, 4)
-	for i := range draws {
-		for j := range 500 {
-			draws[i] = append(draws[i], normals(770, uint64(500*i+j)))
-		}
-	}
-	for b.Loop() {
-		if _, err := mcmc.Summarize(draws); err != nil {
-			b.Fatal(err)
-		}
+	for _, quantities := range []int{17, 700, 9000} {
+		b.Run(fmt.Sprint(quantities), func(b *testing.B) {
+			draws := make([][][]float64, 4)
+			for i := range draws {
+				for j := range 500 {
+					draw := normals(quantities, uint64(500*i+j))
+					if j > 0 {
+						floats.AddScaled(draw, 0.5, draws[i][j-1])
+					}
+					draws[i] = append(draws[i], draw)
+				}
+			}
+			for b.Loop() {
+				if _, err := mcmc.Summarize(draws); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
 	}
 }

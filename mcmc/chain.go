@@ -82,9 +82,8 @@ func (c *chain) start(seed uint64, given []float64) bool {
 	r, t := c.run, &c.run.Tuning
 	state := &chainState{At: newPoint(r.dim), Langevin: *newLangevinState(r.dim)}
 	state.Source.Seed(seed, uint64(c.index))
-	state.Estimator = estimatorState{AnchorGradient: t.AnchorGradient}
 	if t.AnchorGradient != nil {
-		state.Estimator.Anchor = t.Centre
+		state.Estimator = estimatorState{Anchor: cloneVector(t.Centre), AnchorGradient: cloneVector(t.AnchorGradient)}
 	}
 	if t.Gaussian != nil && c.run.options.Schedule == nil && r.posterior.Rows > 0 {
 		state.Langevin.Accumulator = r.settledAccumulator()

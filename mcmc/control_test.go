@@ -87,12 +87,21 @@ func TestCallbacksAndCancellation(t *testing.T) {
 
 func TestStepsDoNotAllocate(t *testing.T) {
 	p := newRegression(200, 3, 0).posterior()
-	for _, o := range []mcmc.Options{{BatchSize: 8}, {Gradient: mcmc.ExactGradient}, {Sampler: mcmc.NUTS}} {
+	for _, o := range []mcmc.Options{
+		{BatchSize: 8}, {BatchSize: 8, Sampler: mcmc.SGHMC}, {Gradient: mcmc.ExactGradient}, {Sampler: mcmc.HMC}, {Sampler: mcmc.NUTS},
+		{BatchSize: 8, Gradient: mcmc.PlainMinibatch, Preconditioner: mcmc.RMSprop{}, Schedule: mcmc.Constant(1e-3)},
+		{BatchSize: 8, Gradient: mcmc.RefreshedAnchor},
+	} {
 		allocations := func(thin int) float64 {
 			o.Draws, o.Thin, o.Chains = 10, thin, 1
-			return testing.AllocsPerRun(1, func() { run(t, p, o) })
+			return testing.AllocsPerRun(1, func() {
+				if _, err := mcmc.Run(t.Context(), p, o); err != nil {
+					t.Fatal(err)
+				}
+			})
 		}
-		if extra := allocations(201) - allocations(1); extra > 200 {
+		// The chains meet, and allocate a little, about every 2,000 gradients.
+		if extra := allocations(301) - allocations(101); extra > 40 {
 			t.Errorf("%+v: %g allocations in 2,000 iterations", o, extra)
 		}
 	}

@@ -50,7 +50,13 @@ func summarize(ctx context.Context, draws [][][]float64, quantities []int, threa
 	// Gathering neighbouring quantities at once reads the draws by whole cache lines.
 	group := min(32, (len(quantities)+threads-1)/threads+1)
 	chains, length := len(draws), len(draws[0])
-	scores := normalScores(chains * (length / 2) * 2)
+	scores := newNormalScores(chains * (length / 2) * 2)
+	rows := make([][]float64, chains*length)
+	for i, chain := range draws {
+		for j, draw := range chain {
+			rows[splitPosition(i, j, chains, length)] = draw
+		}
+	}
 	summaries := make([]Summary, len(quantities))
 	analysts, columns := make([]*analyst, threads), make([][][]float64, threads)
 	err := forEach(ctx, threads, (len(quantities)+group-1)/group, func(worker, g int) error {
@@ -58,20 +64,32 @@ func summarize(ctx context.Context, draws [][][]float64, quantities []int, threa
 			analysts[worker], columns[worker] = newAnalyst(chains, length, scores), newVectors(group, chains*length)
 		}
 		chosen, column := quantities[g*group:min(len(quantities), (g+1)*group)], columns[worker]
-		for i, chain := range draws {
-			for j, draw := range chain {
-				at := splitPosition(i, j, chains, length)
-				for k, q := range chosen {
-					column[k][at] = draw[q]
-				}
-			}
-		}
+		gather(column, rows, chosen)
 		for k := range chosen {
 			summaries[g*group+k] = analysts[worker].summarize(column[k])
 		}
 		return nil
 	})
 	return summaries, err
+}
+
+// gather copies the chosen entries of each row into columns. Taking eight rows
+// at a time lets their cache misses overlap.
+func gather(columns, rows [][]float64, chosen []int) {
+	at := 0
+	for ; at+8 <= len(rows); at += 8 {
+		r := (*[8][]float64)(rows[at:])
+		for k, q := range chosen {
+			c := (*[8]float64)(columns[k][at:])
+			c[0], c[1], c[2], c[3] = r[0][q], r[1][q], r[2][q], r[3][q]
+			c[4], c[5], c[6], c[7] = r[4][q], r[5][q], r[6][q], r[7][q]
+		}
+	}
+	for ; at < len(rows); at++ {
+		for k, q := range chosen {
+			columns[k][at] = rows[at][q]
+		}
+	}
 }
 
 // splitPosition lays out the half chains end to end. The middle draws of chains
@@ -91,34 +109,36 @@ func splitPosition(chain, draw, chains, length int) int {
 type analyst struct {
 	halves
 	sorter
-	scores, normal []float64
-	folded         []entry
+	scores    normalScores
+	folded    ranking
+	distances []uint64
 }
 
-func newAnalyst(chains, length int, scores []float64) *analyst {
+func newAnalyst(chains, length int, scores normalScores) *analyst {
 	h := newHalves(chains, length)
 	return &analyst{
 		halves: h, sorter: newSorter(chains * length), scores: scores,
-		normal: newVector(h.size()), folded: make([]entry, h.size()),
+		folded: newRanking(h.size()), distances: make([]uint64, h.size()),
 	}
 }
 
 // summarize takes values laid out by splitPosition, and destroys them.
 func (a *analyst) summarize(values []float64) Summary {
 	sorted := a.sort(values)
-	low, high := sorted[0].value, sorted[len(sorted)-1].value
-	s := Summary{Lower: quantile(sorted, 0.025), Upper: quantile(sorted, 0.975)}
+	low, high := sorted.values[0], sorted.values[len(values)-1]
+	s := Summary{Lower: sorted.quantile(0.025), Upper: sorted.quantile(0.975)}
 	if high-low <= 1e-15*math.Abs(high) {
-		s.Mean, s.Constant = quantile(sorted, 0.5), true
+		s.Mean, s.Constant = sorted.quantile(0.5), true
 		return s
 	}
-	s.Mean, s.SD = centre(values, quantile(sorted, 0.5))
-	sorted = withIndexBelow(sorted, a.size())
-	assignScores(a.normal, sorted, a.scores)
-	bulk := a.centreEach(a.normal)
-	s.ESS = a.ess(a.normal, bulk)
-	assignScores(a.normal, fold(a.folded, sorted), a.scores)
-	s.RHat = max(bulk.rHat(), a.centreEach(a.normal).rHat())
+	s.Mean, s.SD = centre(values, sorted.quantile(0.5))
+	sorted, normal := sorted.keepFirst(a.size()), values[:a.size()]
+	a.scores.assign(normal, sorted)
+	bulk := a.centreEach(normal)
+	s.ESS = a.ess(normal, bulk)
+	sorted.foldInto(a.folded, a.distances)
+	a.scores.assign(normal, a.folded)
+	s.RHat = max(bulk.rHat(), a.centreEach(normal).rHat())
 	return s
 }
 
@@ -145,7 +165,7 @@ func TailESS(trace [][]float64) (float64, error) {
 	s := newSorter(len(values))
 	sorted, smallest := s.sort(values), math.Inf(1)
 	for _, p := range []float64{0.05, 0.95} {
-		below, limit := newVector(h.size()), quantile(sorted, p)
+		below, limit := newVector(h.size()), sorted.quantile(p)
 		for i := range below {
 			if values[i] <= limit {
 				below[i] = 1

@@ -86,7 +86,8 @@ func (e *rowEstimator) LogDensity(grad, theta []float64) float64 {
 }
 
 func (e *rowEstimator) anchorAt(theta []float64) {
-	e.Anchor, e.AnchorGradient, e.Used = cloneVector(theta), newVector(len(theta)), 0
+	e.Anchor, e.AnchorGradient, e.Used = append(e.Anchor[:0], theta...), append(e.AnchorGradient[:0], theta...), 0
+	clear(e.AnchorGradient)
 	e.addRange(e.AnchorGradient, theta, 0, e.rows)
 }
 

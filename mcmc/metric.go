@@ -102,7 +102,7 @@ func (m *metric) stiffestUnder(covariance *metric, rng *rand.Rand) float64 {
 func eigen(a mat.Symmetric) ([]float64, *mat.Dense, error) {
 	var e mat.EigenSym
 	if !finite(mat.Norm(a, 1)) || !e.Factorize(a, true) {
-		return nil, nil, errors.New("mcmc: an eigendecomposition failed; check that the gradient is finite near the mode")
+		return nil, nil, errors.New("mcmc: the posterior's spread or curvature is not finite; check that it is proper and that its gradient is right")
 	}
 	var vectors mat.Dense
 	e.VectorsTo(&vectors)

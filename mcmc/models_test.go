@@ -18,8 +18,8 @@ func run(tb testing.TB, p mcmc.Posterior, o mcmc.Options) *mcmc.Result {
 	if err != nil {
 		tb.Fatal(err)
 	}
-	tb.Logf("exact %v, step %.3g, batch %d, burn-in %d, %d draws thinned by %d, acceptance %.2f, %d divergences, %d gradients, noise %.3g, widening %.3f, R-hat %.3f, ESS %.0f",
-		r.Exact, r.StepSize, r.BatchSize, r.Burnin, len(r.Draws[0]), r.Thin, r.Acceptance, r.Divergences, r.Gradients, r.Noise, r.Widening, r.MaxRHat, r.MinESS)
+	tb.Logf("exact %v, step %.3g, batch %d, burn-in %d, %d draws thinned by %d, acceptance %.2f, %d divergences, %d gradients, widening %.3f, R-hat %.3f, ESS %.0f",
+		r.Exact, r.StepSize, r.BatchSize, r.Burnin, len(r.Draws[0]), r.Thin, r.Acceptance, r.Divergences, r.Gradients, r.Widening, r.MaxRHat, r.MinESS)
 	return r
 }
 

@@ -2,6 +2,7 @@ package mcmc_test
 
 import (
 	"encoding/csv"
+	"flag"
 	"math"
 	"os"
 	"path/filepath"
@@ -108,6 +109,8 @@ func readNumbers(t *testing.T, path string) [][]float64 {
 	return rows
 }
 
+var seeds = flag.Uint64("seeds", 1, "the number of runs of each posteriordb case")
+
 func TestPosteriorDB(t *testing.T) {
 	shared := os.Getenv("MIXWELL_SHARED")
 	if shared == "" {
@@ -164,18 +167,20 @@ func TestPosteriorDB(t *testing.T) {
 		for _, o := range []mcmc.Options{{Sampler: mcmc.NUTS}, {Gradient: mcmc.ControlVariates}} {
 			t.Run(name+"/"+o.Sampler.String(), func(t *testing.T) {
 				o.MinESS = 4000
-				r := run(t, p, o)
-				if !r.Converged || o.Sampler == mcmc.PSGLD && (r.Exact || r.BatchSize > len(rows)/2) {
-					t.Errorf("converged %v, exact %v, batch %d", r.Converged, r.Exact, r.BatchSize)
-				}
 				worstMean, worstSD := 0.0, 0.0
-				for i, s := range r.Summaries {
-					want := reference.Parameters[c.names[i]]
-					worstMean, worstSD = max(worstMean, math.Abs(s.Mean-want.Mean)/want.SD), max(worstSD, math.Abs(s.SD/want.SD-1))
+				for o.Seed = range *seeds {
+					r := run(t, p, o)
+					if !r.Converged || o.Sampler == mcmc.PSGLD && (r.Exact || r.BatchSize > len(rows)/2) {
+						t.Errorf("converged %v, exact %v, batch %d", r.Converged, r.Exact, r.BatchSize)
+					}
+					for i, s := range r.Summaries {
+						want := reference.Parameters[c.names[i]]
+						worstMean, worstSD = max(worstMean, math.Abs(s.Mean-want.Mean)/want.SD), max(worstSD, math.Abs(s.SD/want.SD-1))
+					}
 				}
 				t.Logf("worst mean %.3f sd, worst sd %.1f%%", worstMean, 100*worstSD)
 				if !(worstMean <= 0.15 && worstSD <= 0.1) {
-					t.Errorf("summaries %+v, want %+v", r.Summaries, reference.Parameters)
+					t.Error("want each mean within 0.15 reference sd and each sd within 10%")
 				}
 			})
 		}

@@ -33,11 +33,8 @@ type Result struct {
 	Divergences int
 	// Gradients counts the gradients of all chains, tuning included.
 	Gradients int
-	// Noise is the variance of the minibatch gradient times the batch size, in
-	// preconditioned units and along the worst direction. It is 0 if Exact.
-	Noise float64
-	// Widening estimates the factor by which that noise has raised the standard
-	// deviation along that direction. It is 1 if Exact.
+	// Widening estimates the factor by which minibatch noise has raised the
+	// standard deviation along the worst direction. It is 1 if Exact.
 	Widening float64
 }
 
@@ -60,7 +57,7 @@ func (r *run) result(draws [][][]float64, summaries []Summary) *Result {
 	result := &Result{
 		Draws: draws, Summaries: summaries, Converged: r.worstShortfall(summaries) <= 1,
 		Exact: t.Exact, StepSize: r.stepSize(steps), BatchSize: t.Batch, Burnin: steps - r.Done, Thin: r.Stride,
-		Acceptance: 1, Gradients: r.Gradients + r.team.takeGradientCount(), Noise: t.Noise, Widening: t.Widening,
+		Acceptance: 1, Gradients: r.Gradients + r.team.takeGradientCount(), Widening: t.Widening,
 	}
 	for _, s := range summaries {
 		if !s.Constant {

@@ -113,6 +113,12 @@ func TestNoiseScale(t *testing.T) {
 			if r.Exact || r.BatchSize != batch {
 				t.Errorf("exact %v, batch %d", r.Exact, r.BatchSize)
 			}
+			// Control variates remove all of this model's noise. Plain minibatches
+			// keep it, and their steps shrink as the table grows.
+			if rows <= 1000 {
+				r = run(t, model.posterior(), mcmc.Options{BatchSize: batch, Gradient: mcmc.PlainMinibatch, MinESS: targetESS()})
+				checkMoments(t, r, means, []float64{1 / math.Sqrt(float64(rows))})
+			}
 		}
 	}
 }

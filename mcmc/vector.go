@@ -38,15 +38,14 @@ func fillNormal(x []float64, rng *rand.Rand) {
 // sum stands in for floats.Sum, whose rounding depends on the slice's address
 // and would make runs unrepeatable.
 func sum(x []float64) float64 {
-	var even, odd float64
-	for ; len(x) >= 2; x = x[2:] {
-		even += x[0]
-		odd += x[1]
+	var a, b, c, d float64
+	for ; len(x) >= 4; x = x[4:] {
+		a, b, c, d = a+x[0], b+x[1], c+x[2], d+x[3]
 	}
-	if len(x) == 1 {
-		even += x[0]
+	for _, v := range x {
+		a += v
 	}
-	return even + odd
+	return (a + b) + (c + d)
 }
 
 func squaredNorm(x []float64) float64 { return floats.Dot(x, x) }

@@ -32,20 +32,22 @@ func (t table) LogLikelihood(grad, beta []float64, rows []int) (value float64) {
 
 func logistic(x float64) float64 { return 1 / (1 + math.Exp(-x)) }
 
-func main() {
-	truth, rng := []float64{-1, 2, -0.5, 0, 0.25}, rand.New(rand.NewPCG(1, 2))
-	data := make(table, 1_000_000)
+func simulate(truth []float64) table {
+	data, rng := make(table, 1_000_000), rand.New(rand.NewPCG(1, 2))
 	for i := range data {
 		data[i] = [5]float64{1, rng.NormFloat64(), rng.NormFloat64(), rng.NormFloat64(), rng.NormFloat64()}
 		if rng.Float64() > logistic(floats.Dot(data[i][:], truth)) {
 			floats.Scale(-1, data[i][:])
 		}
 	}
-	result, err := mcmc.Run(context.Background(), mcmc.Posterior{
-		Start:       make([]float64, len(truth)),
-		Rows:        len(data),
-		NewRowModel: func() mcmc.RowModel { return data },
-	}, mcmc.Options{})
+	return data
+}
+
+func main() {
+	truth := []float64{-1, 2, -0.5, 0, 0.25}
+	data := simulate(truth)
+	posterior := mcmc.Posterior{Start: make([]float64, 5), Rows: len(data), NewRowModel: func() mcmc.RowModel { return data }}
+	result, err := mcmc.Run(context.Background(), posterior, mcmc.Options{})
 	if err != nil {
 		log.Fatal(err)
 	}
