@@ -124,11 +124,15 @@ func TestNoiseScale(t *testing.T) {
 }
 
 func TestAnySettingCanBeFixed(t *testing.T) {
-	model := newRegression(4000, 3, 1)
+	rows := 4000
+	if testing.Short() {
+		rows = 500
+	}
+	model := newRegression(rows, 3, 1)
 	means, sds, covariance := model.truth(t)
 	for name, o := range map[string]mcmc.Options{
 		"batch":        {BatchSize: 10},
-		"whole batch":  {BatchSize: 4000},
+		"whole batch":  {BatchSize: rows},
 		"step":         {Schedule: mcmc.Constant(0.5)},
 		"exact step":   {Schedule: mcmc.Constant(0.5), Gradient: mcmc.ExactGradient},
 		"hmc step":     {Schedule: mcmc.Constant(0.5), Sampler: mcmc.HMC},
@@ -147,7 +151,7 @@ func TestAnySettingCanBeFixed(t *testing.T) {
 		"low rank":     {Preconditioner: mcmc.LowRank{}},
 		"fresh noise":  {FreshNoise: true},
 		"friction":     {Sampler: mcmc.SGHMC, Friction: 0.2},
-		"plain":        {Gradient: mcmc.PlainMinibatch, BatchSize: 400},
+		"plain":        {Gradient: mcmc.PlainMinibatch, BatchSize: rows / 10},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := run(t, model.posterior(), o)
