@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"math"
 	"math/rand/v2"
 	"os"
@@ -178,6 +179,11 @@ func TestOversizedParquetPageIsRefused(t *testing.T) {
 	copy(data[len(parquetMagic):], must(thrift.Marshal(new(thrift.CompactProtocol), &header)))
 	_, _, err := load(t, Options{}, save(t, "a.parquet", data))
 	wantError(t, err, "limit of 512 MiB")
+
+	header = meta.PageHeader{UncompressedPageSize: 800, CompressedPageSize: 800}
+	copy(data[len(parquetMagic):], binary.AppendUvarint(must(thrift.Marshal(new(thrift.CompactProtocol), &header)), maxPageBytes+1))
+	_, _, err = load(t, Options{}, save(t, "a.parquet", data))
+	wantError(t, err, "limit of 512 MiB")
 }
 
 func TestWorkbookFromOpenpyxl(t *testing.T) {
@@ -215,6 +221,20 @@ func TestWorkbookCellsReadAsTyped(t *testing.T) {
 	if got := must(cells(t, table))[0]; !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}
+}
+
+func TestMalformedSheetLosesNoRowsSilently(t *testing.T) {
+	original := must(zip.OpenReader("testdata/types.xlsx"))
+	defer release(original)
+	var out bytes.Buffer
+	archive := zip.NewWriter(&out)
+	for _, member := range original.File {
+		text := must(fs.ReadFile(original, member.Name))
+		must(must(archive.Create(member.Name)).Write(bytes.Replace(text, []byte(`<row r="4"`), []byte(`&<row r="4"`), 1)))
+	}
+	check(archive.Close())
+	_, _, err := load(t, Options{}, save(t, "a.xlsx", out.Bytes()))
+	wantError(t, err, "a.xlsx is a damaged workbook", "sheet2.xml")
 }
 
 func TestOversizedWorkbooksAreRefused(t *testing.T) {

@@ -2,6 +2,7 @@ package table
 
 import (
 	"bufio"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -29,14 +30,31 @@ func checkPages(file *parquet.File, chunk *meta.ColumnMetaData) error {
 		}
 		values := max(header.DataPageHeader.V.NumValues, header.DataPageHeaderV2.V.NumValues, header.DictionaryPageHeader.V.NumValues)
 		if header.UncompressedPageSize > maxPageBytes || values > maxPageBytes/8 {
-			return fmt.Errorf("a page unpacks to more than the limit of %d MiB; write it with smaller pages", maxPageBytes>>20)
+			return errPageTooLarge
 		}
 		read, _ := section.Seek(0, io.SeekCurrent)
 		if at += read - int64(buffered.Buffered()) + int64(header.CompressedPageSize); header.CompressedPageSize < 0 || at > end {
 			return errors.New("a page runs past the end of its column")
 		}
+		if chunk.Codec == meta.Snappy && snappyLength(&header, buffered) > maxPageBytes {
+			return errPageTooLarge
+		}
 	}
 	return nil
+}
+
+var errPageTooLarge = fmt.Errorf("a page unpacks to more than the limit of %d MiB; write it with smaller pages", maxPageBytes>>20)
+
+// snappyLength returns the size that a page's Snappy block claims for itself, whatever the header says.
+func snappyLength(header *meta.PageHeader, body *bufio.Reader) uint64 {
+	v2 := header.DataPageHeaderV2.V // its levels come first, and are never compressed
+	levels := v2.RepetitionLevelsByteLength + v2.DefinitionLevelsByteLength
+	if v2.IsCompressed.Valid && !v2.IsCompressed.V || levels >= header.CompressedPageSize {
+		return 0
+	}
+	_, _ = body.Discard(int(levels)) // the reading proper reports a damaged page
+	length, _ := binary.ReadUvarint(body)
+	return length
 }
 
 // leafCursor reads one leaf column of a row group, a given number of rows at a time.

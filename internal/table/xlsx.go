@@ -1,10 +1,9 @@
 package table
 
 import (
-	"archive/zip"
 	"bufio"
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -16,6 +15,7 @@ import (
 
 	"github.com/xuri/excelize/v2"
 	"github.com/xuri/nfp"
+	"golang.org/x/sync/errgroup"
 )
 
 // sheet is a worksheet that has been copied out as CSV, so that one set of rules finds its header and numbers.
@@ -38,34 +38,17 @@ func (s *sheet) linesOf(rows int) int {
 	return rows
 }
 
-// checkArchive refuses other zip files, and oversized workbooks before anything is unpacked.
-func checkArchive(f file) error {
-	archive, err := zip.OpenReader(f.path)
-	if err != nil {
-		return fmt.Errorf("%s is a damaged workbook or zip archive: %w", f.name, err)
-	}
-	defer release(archive)
-	var size float64
-	workbook := false
-	for _, member := range archive.File {
-		size += float64(member.UncompressedSize64)
-		workbook = workbook || strings.HasSuffix(strings.ToLower(member.Name), "workbook.xml")
-	}
-	if !workbook {
-		return fmt.Errorf("%s is a zip archive but no xlsx workbook; unpack it, or save the table as xlsx, CSV or .npy", f.name)
-	}
-	if size > maxWorkbookBytes {
-		return fmt.Errorf("%s unpacks to more than the limit of %d GiB; save the sheet as CSV", f.name, maxWorkbookBytes>>30)
-	}
-	return nil
-}
-
 // openWorkbook opens the sheet asked for, or else the first visible one that holds a table of numbers.
 func (t *Table) openWorkbook(ctx context.Context, f file, o Options) (_ *shard, err error) {
 	defer damaged(f.name, "workbook", &err)
 	if err := checkArchive(f); err != nil {
 		return nil, err
 	}
+	checking, stop := context.WithCancel(ctx)
+	var markup errgroup.Group
+	markup.Go(func() error { return checkMarkup(checking, f) })
+	defer func() { stop(); _ = markup.Wait() }() // its error counts only where there is no other
+
 	book, err := excelize.OpenFile(f.path, excelize.Options{UnzipSizeLimit: maxWorkbookBytes})
 	if err != nil {
 		return nil, fmt.Errorf("%s is a damaged or unsupported workbook: %w", f.name, err)
@@ -96,6 +79,9 @@ func (t *Table) openWorkbook(ctx context.Context, f file, o Options) (_ *shard, 
 		if copied.numberRows >= 5 { // more than a cover sheet has
 			break
 		}
+	}
+	if err := markup.Wait(); err != nil {
+		return nil, cmp.Or(ctx.Err(), err)
 	}
 	if len(all) > 1 && o.Sheet == "" {
 		t.noticef("%s: read the sheet %q; --sheet chooses among %s", f.name, chosen.name, list(all))
@@ -191,7 +177,7 @@ func (c *sheetCopy) copyRows(ctx context.Context, book *excelize.File, out io.Wr
 	for stored.Next() && shown.Next() {
 		cells, storedErr := stored.Columns(excelize.Options{RawCellValue: true})
 		formatted, shownErr := shown.Columns()
-		if err := errors.Join(storedErr, shownErr, ctx.Err()); err != nil {
+		if err := cmp.Or(ctx.Err(), storedErr, shownErr); err != nil {
 			return err
 		}
 		text = text[:0]
@@ -229,7 +215,7 @@ func (c *sheetCopy) copyRows(ctx context.Context, book *excelize.File, out io.Wr
 		}
 	}
 	c.rows = c.rows[:used]
-	return errors.Join(stored.Error(), shown.Error())
+	return cmp.Or(stored.Error(), shown.Error())
 }
 
 // sheetCell returns the stored value, but for booleans and dates, which are stored as numbers and are not numbers.
