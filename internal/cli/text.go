@@ -32,7 +32,7 @@ func counted(n float64, noun string) string {
 	if n != 1 {
 		noun += "s"
 	}
-	return humanize.CommafWithDigits(math.Round(10*n)/10, 1) + " " + noun
+	return humanize.Commaf(math.Round(10*n)/10) + " " + noun
 }
 
 // withInterval gives an estimate and its interval, to the digits that show the interval's width.
