@@ -1,24 +1,76 @@
 package report
 
 import (
-	"context"
 	"errors"
+	"fmt"
 	"io"
+	"slices"
 
 	"github.com/mixwell-go/mixwell/internal/model"
 	"github.com/mixwell-go/mixwell/internal/table"
 )
 
-// Rows is what one pass keeps of a table.
-type Rows struct{}
-
-// Gather reads the table once.
-func Gather(ctx context.Context, m *model.Model, t *table.Table, threads int, progress func(done float64)) (*Rows, error) {
-	return nil, errors.ErrUnsupported
+// Plot draws one plot. rows is what Gather kept for this model, or nil if the plot needs none.
+func Plot(w io.Writer, m *model.Model, rows *Rows, o PlotOptions) error {
+	if err := o.Validate(); err != nil {
+		return err
+	}
+	if rows == nil && o.NeedsRows() {
+		return fmt.Errorf("the %s plot draws rows, so it needs the data as well as the model", o.kind())
+	}
+	columns, err := findColumns(m, o.Columns)
+	if err != nil {
+		return err
+	}
+	if o.Format != "svg" {
+		m = withDrawableNames(m)
+	}
+	s := newScene(m, rows)
+	var f figure
+	switch o.kind() {
+	case "clusters":
+		f = s.clustersFigure(columns)
+	case "density":
+		f = s.densityFigure(columns)
+	case "uncertainty":
+		f = s.uncertaintyFigure(columns)
+	case "pairs":
+		if len(m.Columns) < 2 {
+			return errors.New("the pairs plot needs two columns and the model has one; draw the clusters or density plot")
+		}
+		f = s.pairsFigure(columns)
+	case "trace":
+		f = s.traceFigure(columns)
+	case "k":
+		f = s.countFigure()
+	}
+	return f.write(w, o)
 }
 
-// Plot draws one plot.
-func Plot(w io.Writer, m *model.Model, rows *Rows, o PlotOptions) error { return errors.ErrUnsupported }
+// findColumns gives the places of named columns in the model, or nil for no names.
+func findColumns(m *model.Model, names []string) ([]int, error) {
+	fitted := make([]string, len(m.Columns))
+	for j, column := range m.Columns {
+		fitted[j] = column.Name
+	}
+	var columns []int
+	for _, name := range names {
+		j := slices.Index(fitted, name)
+		if j < 0 {
+			var err error
+			if j, err = table.FromValues(fitted, nil).Find(name); err != nil {
+				return nil, fmt.Errorf("only fitted columns can be drawn: %w", err)
+			}
+		}
+		columns = append(columns, j)
+	}
+	return columns, nil
+}
 
-// Page writes the report.
-func Page(w io.Writer, m *model.Model, rows *Rows, o PageOptions) error { return errors.ErrUnsupported }
+// axes frames the user's columns, or else the default view.
+func (s *scene) axes(columns []int) []axis {
+	if columns == nil {
+		return s.framedView()
+	}
+	return s.framedColumns(columns)
+}

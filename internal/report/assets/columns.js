@@ -1,0 +1,77 @@
+// Each column's histogram, and the clusters' profiles.
+{
+  const curveHeadroom = 4; // as in charts.go
+
+  tiles(byId("histograms"), data.columns, data.columns.length > 12 ? 9 : 12, "column", (column, width) => {
+    const axis = data.axes[column.axis], edge = (i) => column.start + i * column.barWidth;
+    const [mean, lower, upper] = column.curves.map((curve) => unpack(curve).map((height) => height * curveHeadroom));
+    const along = {x: (_, i) => i / (mean.length - 1), clip: true};
+    const bells = column.bells.flatMap(([centre, sd, peak], k) => d3.range(-4, 4.01, 0.16).map((z) => [centre + z * sd, peak * Math.exp((-z * z) / 2), k]));
+    const bell = {x: "0", z: "2", clip: true}, colour = (d) => colourOf(d[2]), crowded = data.k > 12;
+    const plot = chart({
+      x: axis, y: column.heights, width, height: Math.min(340, Math.max(180, 0.45 * width)), description: `Histogram of ${axis.name}`,
+      marks: [
+        Plot.rect(column.bars, {
+          x1: (_, i) => edge(i + 0.04), x2: (_, i) => edge(i + 0.96), y1: 0, y2: (rows) => rows / column.heights.width,
+          fill: grey, clip: true, title: (rows) => counted(rows, "row"),
+        }),
+        Plot.areaY(mean, {...along, y1: lower, y2: upper, fill: ink, fillOpacity: 0.18, pointerEvents: "none"}),
+        crowded ? [] : Plot.areaY(bells, {...bell, y1: 0, y2: "1", fill: colour, fillOpacity: 0.2, pointerEvents: "none"}),
+        Plot.line(bells, {...bell, y: "1", stroke: colour, strokeWidth: crowded ? 0.8 : 1.6}),
+        Plot.line(mean, {...along, y: mean, stroke: ink, strokeWidth: 1.2}),
+      ],
+    });
+    return {title: axis.title, note: column.note || (data.columns.some((c) => c.note) ? "\u00a0" : ""), plot};
+  });
+
+  const cells = data.columns.flatMap((column, row) => column.profile.map(([mean, lower, upper, sd], k) => ({row, k, mean, lower, upper, sd})));
+  const signed = d3.format("+.2f"), nameOf = (row) => data.axes[data.columns[row].axis].name;
+  const title = (d) => `${className(d.k)}, ${nameOf(d.row)}\n${signed(d.mean)} (${signed(d.lower)} to ${signed(d.upper)})`;
+
+  // Dots with intervals, while there is room for them.
+  const dots = (width, names, marginLeft) => {
+    const y = (d) => d.row + (d.k + 1) / (data.k + 1), colour = (d) => colourOf(d.k);
+    return Plot.plot({
+      width: Math.min(width, 820), height: 44 + names.length * 15 * (data.k + 1), marginLeft, marginTop: 8, marginBottom: 36, style: textStyle,
+      ariaLabel: "Cluster profiles", color: {type: "identity"}, symbol: {type: "identity"},
+      x: {grid: true, label: "standard deviations from the mean", labelAnchor: "center", labelArrow: "none", inset: 24, ticks: width / 120},
+      y: {domain: [names.length, 0], ticks: names.map((_, row) => row + 0.5), tickFormat: (v) => names[v - 0.5], tickSize: 0},
+      marks: [
+        Plot.ruleY(d3.range(names.length + 1), {stroke: grey}),
+        Plot.ruleX([0], {stroke: muted}),
+        Plot.ruleY(cells, {y, x1: (d) => d.mean - d.sd, x2: (d) => d.mean + d.sd, stroke: colour, strokeWidth: 9, strokeOpacity: 0.22, title}),
+        Plot.ruleY(cells, {y, x1: "lower", x2: "upper", stroke: colour, strokeWidth: 2.5}),
+        Plot.dot(cells, {y, x: "mean", fill: colour, symbol: (d) => data.classes[d.k].symbol, r: 3.5, title}),
+        Plot.text(cells, {y, x: (d) => Math.min(d.lower, d.mean - d.sd), text: (d) => String(d.k), dx: -5, textAnchor: "end", fontSize: 11}),
+      ],
+    });
+  };
+
+  const heatmap = (width, names, marginLeft) => {
+    const side = Math.max(18, Math.min(64, (width - marginLeft - 8) / data.k)), strongest = 2.5;
+    return Plot.plot({
+      width: marginLeft + 8 + side * data.k, height: 48 + names.length * (names.length > 24 ? 17 : 26), marginLeft, marginRight: 8, marginTop: 40, marginBottom: 8,
+      style: textStyle, ariaLabel: "Cluster profiles", padding: 0.06,
+      x: {axis: "top", label: "cluster", tickSize: 0}, y: {tickFormat: (row) => names[row], tickSize: 0, label: null},
+      color: {type: "linear", scheme: "BuRd", domain: [-strongest, strongest], clamp: true},
+      marks: [
+        Plot.cell(cells, {x: "k", y: "row", fill: "mean", title}),
+        side < 32 ? [] : Plot.text(cells.filter((d) => (d.lower > 0 || d.upper < 0) && Math.abs(d.mean) >= 0.05), {
+          x: "k", y: "row", text: (d) => d3.format("+.1f")(d.mean), fontSize: 11, pointerEvents: "none",
+          fill: {value: (d) => (Math.abs(d.mean) > 0.55 * strongest ? "white" : ink), scale: null},
+        }),
+      ],
+    });
+  };
+
+  const holder = byId("profile-chart"), roomy = (data.k + 1) * data.columns.length <= 48;
+  if (holder) {
+    byId("profile-note").textContent = roomy
+      ? "The line is the mean’s 95% interval, and the pale bar one standard deviation of the cluster to each side."
+      : "Red is higher and blue lower. Point at a cell for its 95% interval.";
+    onWidth(holder, (width) => {
+      const names = data.columns.map((_, row) => shorten(nameOf(row), width < 600 ? 14 : 28));
+      holder.replaceChildren((roomy ? dots : heatmap)(width, names, widest(names) + 14));
+    });
+  }
+}

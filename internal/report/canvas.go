@@ -1,0 +1,125 @@
+package report
+
+import (
+	"bytes"
+	"fmt"
+	"image/color"
+	"io"
+	"slices"
+	"strings"
+	"sync"
+	"unicode"
+
+	"codeberg.org/go-fonts/liberation/liberationsansregular"
+	"golang.org/x/image/font/sfnt"
+	"golang.org/x/image/math/fixed"
+	"gonum.org/v1/plot/font"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/vgimg"
+	"gonum.org/v1/plot/vg/vgpdf"
+	"gonum.org/v1/plot/vg/vgsvg"
+
+	"github.com/mixwell-go/mixwell/internal/model"
+)
+
+// typeface is parsed on first use, so that commands that draw nothing do not pay for it.
+var typeface = sync.OnceValue(func() font.Face {
+	face, err := sfnt.Parse(liberationsansregular.TTF)
+	if err != nil {
+		panic(err) // the font is part of the program
+	}
+	return font.Face{Font: font.Font{Typeface: "Liberation", Variant: "Sans"}, Face: face}
+})
+
+// withDrawableNames numbers each column whose name the typeface cannot spell,
+// since PNG and PDF have no other font to turn to.
+func withDrawableNames(m *model.Model) *model.Model {
+	renamed := &model.Model{Header: m.Header, Estimates: m.Estimates, Draws: m.Draws}
+	renamed.Columns = slices.Clone(m.Columns)
+	for j, column := range m.Columns {
+		lost := false
+		rest := strings.Map(func(r rune) rune {
+			if glyph, _ := typeface().Face.GlyphIndex(nil, r); glyph == 0 || unicode.Is(unicode.Hebrew, r) { // it would run backwards
+				lost = true
+				return -1
+			}
+			return r
+		}, shorten(column.Name, longestName))
+		if lost {
+			renamed.Columns[j].Name = strings.TrimSpace(fmt.Sprintf("column %d %s", j+1, strings.Trim(rest, " _")))
+		}
+	}
+	return renamed
+}
+
+const (
+	// printDPI is the resolution of a PNG, unless that would make a side longer than mostPixels.
+	printDPI   = 300
+	mostPixels = 6000
+)
+
+func newCanvas(format string, width, height vg.Length) vg.CanvasWriterTo {
+	switch format {
+	case "svg":
+		return svgCanvas{vgsvg.New(width, height)}
+	case "pdf":
+		return pdfCanvas{vgpdf.New(width, height)}
+	}
+	dpi := min(printDPI, int(mostPixels*vg.Inch/max(width, height)))
+	return vgimg.PngCanvas{Canvas: vgimg.NewWith(vgimg.UseWH(width, height), vgimg.UseDPI(dpi))}
+}
+
+type svgCanvas struct{ *vgsvg.Canvas }
+
+// WriteTo adds fonts of the same widths, for readers who lack the typeface.
+func (c svgCanvas) WriteTo(w io.Writer) (int64, error) {
+	var svg bytes.Buffer
+	if _, err := c.Canvas.WriteTo(&svg); err != nil {
+		return 0, err
+	}
+	const family = `style="font-family:Liberation Sans`
+	n, err := w.Write(bytes.ReplaceAll(svg.Bytes(), []byte(family), []byte(family+",Arial,Helvetica,sans-serif")))
+	return int64(n), err
+}
+
+type pdfCanvas struct{ *vgpdf.Canvas }
+
+// SetColor undoes the multiplication by alpha, which vgpdf would leave in and so darken the colour.
+func (c pdfCanvas) SetColor(shade color.Color) {
+	c.Canvas.SetColor(color.RGBA(color.NRGBAModel.Convert(shade).(color.NRGBA)))
+}
+
+// FillString draws text beyond ASCII as outlines, since vgpdf would garble it.
+func (c pdfCanvas) FillString(face font.Face, at vg.Point, text string) {
+	if !strings.ContainsFunc(text, func(r rune) bool { return r > unicode.MaxASCII }) {
+		c.Canvas.FillString(face, at, text)
+		return
+	}
+	units := fixed.Int26_6(face.Face.UnitsPerEm())
+	scale := face.Font.Size / vg.Length(units)
+	var path vg.Path
+	for i, r := range text {
+		origin := at.X + face.Width(text[:i])
+		glyph, _ := face.Face.GlyphIndex(nil, r)
+		segments, _ := face.Face.LoadGlyph(nil, glyph, units, nil) // a glyph without an outline is left blank
+		var last vg.Point
+		for _, segment := range segments {
+			var p [2]vg.Point
+			for n := range p {
+				p[n] = vg.Point{X: origin + scale*vg.Length(segment.Args[n].X), Y: at.Y - scale*vg.Length(segment.Args[n].Y)}
+			}
+			switch segment.Op {
+			case sfnt.SegmentOpMoveTo:
+				path.Move(p[0])
+			case sfnt.SegmentOpLineTo:
+				path.Line(p[0])
+			default: // TrueType curves are quadratic, and PDF's cubic
+				path.CubeTo(last.Add(p[0].Sub(last).Scale(2.0/3)), p[1].Add(p[0].Sub(p[1]).Scale(2.0/3)), p[1])
+			}
+			last = path[len(path)-1].Pos
+		}
+	}
+	if len(path) > 0 {
+		c.Fill(path)
+	}
+}

@@ -1,0 +1,271 @@
+package report
+
+import (
+	"encoding/binary"
+	"math"
+	"slices"
+
+	"github.com/mixwell-go/mixwell/internal/search"
+)
+
+// These bound the two parts of a page that grow fastest, and so keep it under 3 MB.
+const (
+	pointValues  = 220_000
+	ellipseBytes = 450_000
+)
+
+// charts is the data that the page's script draws. A place is a fraction of its axis's frame.
+type charts struct {
+	K       int          `json:"k"`
+	Sure    float64      `json:"sure"`
+	Classes []chartClass `json:"classes"`
+	// Axes is any directions, and then the columns.
+	Axes   []chartAxis `json:"axes"`
+	Points chartPoints `json:"points"`
+	// Mixtures is the posterior mean, and then some draws.
+	Mixtures      [][]chartCluster `json:"mixtures"`
+	EllipseRadius float64          `json:"ellipseRadius"`
+	// Columns has those that best separate the clusters first.
+	Columns     []chartColumn  `json:"columns"`
+	Certainty   []float32      `json:"certainty"`
+	Leaks       []leak         `json:"leaks"`
+	Evidence    *chartEvidence `json:"evidence"`
+	Traces      []chartTrace   `json:"traces"`
+	Draws       chartAxis      `json:"draws"`
+	ChainShades []string       `json:"chainColours"`
+}
+
+type chartClass struct {
+	Name   string `json:"name"`
+	Colour string `json:"colour"`
+	Symbol string `json:"symbol"`
+}
+
+type chartAxis struct {
+	Name  string  `json:"name"`
+	Title string  `json:"title"`
+	Log   bool    `json:"log,omitempty"`
+	Low   float64 `json:"low"`
+	Width float64 `json:"width"`
+	Ticks []tick  `json:"ticks"`
+}
+
+type chartPoints struct {
+	Rows             []int64     `json:"rows"`
+	Classes          []int       `json:"classes"`
+	Rivals           []int       `json:"rivals"`
+	Probability      fractions   `json:"probability"`
+	RivalProbability fractions   `json:"rivalProbability"`
+	Places           []fractions `json:"places"`
+}
+
+// A chartCluster has a mean and an sd for each axis, and (1 + correlation)/2 for each pair, as a lower triangle by rows.
+type chartCluster struct {
+	Means        []float32 `json:"means"`
+	SDs          []float32 `json:"sds"`
+	Correlations fractions `json:"correlations"`
+}
+
+// A chartColumn is a marginal, with heights as fractions of its frame, and the clusters' profiles.
+type chartColumn struct {
+	Axis     int       `json:"axis"`
+	Heights  chartAxis `json:"heights"`
+	Note     string    `json:"note"`
+	Start    float32   `json:"start"`
+	BarWidth float32   `json:"barWidth"`
+	Bars     []float32 `json:"bars"`
+	// Curves is the fitted density's mean and bounds, over curveHeadroom.
+	Curves [3]fractions `json:"curves"`
+	// Bells has each cluster's mean, sd and peak.
+	Bells [][3]float32 `json:"bells"`
+	// Profile has each cluster's mean, its bounds and its sd, in sds of all rows about their mean.
+	Profile [][4]float32 `json:"profile"`
+}
+
+// curveHeadroom lets a spike leave its frame. The script has the same number.
+const curveHeadroom = 4
+
+type chartEvidence struct {
+	X      chartAxis       `json:"x"`
+	Y      chartAxis       `json:"y"`
+	Close  [2]float32      `json:"close"`
+	Points []evidencePoint `json:"points"`
+}
+
+type evidencePoint struct {
+	X        float32 `json:"x"`
+	Y        float32 `json:"y"`
+	Label    string  `json:"label"`
+	Chosen   bool    `json:"chosen"`
+	Eligible bool    `json:"eligible"`
+}
+
+type chartTrace struct {
+	Axis     chartAxis   `json:"axis"`
+	Note     string      `json:"note"`
+	Interval [2]float32  `json:"interval"`
+	Paths    []fractions `json:"paths"`
+}
+
+// fractions holds numbers from 0 to 1 in 16 bits each. All ones stands for any other.
+type fractions []byte
+
+func (f *fractions) add(values ...float64) {
+	for _, v := range values {
+		code := uint16(math.MaxUint16)
+		if v >= 0 && v <= 1 {
+			code = uint16(math.Round(v * (math.MaxUint16 - 1)))
+		}
+		*f = binary.LittleEndian.AppendUint16(*f, code)
+	}
+}
+
+func (s span) fraction(x float64) float64 { return (x - s.low) / s.width() }
+
+// brief keeps five decimals, which is finer than any screen.
+func brief(v float64) float32 { return float32(math.Round(max(-1e6, min(1e6, v))*1e5) / 1e5) }
+
+func (a axis) chart(ticks int) chartAxis {
+	c := chartAxis{Name: a.name, Title: a.title(), Log: a.log, Low: a.low, Width: a.width(), Ticks: []tick{}}
+	for _, t := range a.ticks(ticks) {
+		c.Ticks = append(c.Ticks, tick{a.fraction(t.Value), t.Label})
+	}
+	return c
+}
+
+// pagePoints is as much of the sample as a page of that many columns has room for.
+func (s *scene) pagePoints(columns int) []point {
+	return thin(s.rows.sample, max(1000, min(4000, pointValues/(columns+2)-classRows*s.K/2)))
+}
+
+func (s *scene) charts(points []point, marginals []marginal) charts {
+	c := charts{K: s.K, Sure: sure, EllipseRadius: ellipseRadius, Draws: axis{name: "draw", span: span{0, s.drawsPerChain()}}.chart(5)}
+	var axes []axis
+	if s.view[0].column < 0 {
+		axes = s.framedView()
+	}
+	directions := len(axes)
+	for _, m := range marginals {
+		axes = append(axes, m.axis)
+	}
+	for _, j := range s.telling(len(marginals)) {
+		i := slices.IndexFunc(marginals, func(m marginal) bool { return m.column == j })
+		c.Columns = append(c.Columns, s.chartColumn(marginals[i], directions+i))
+	}
+	for _, a := range axes {
+		c.Axes = append(c.Axes, a.chart(8))
+	}
+	for class, style := range s.styles {
+		c.Classes = append(c.Classes, chartClass{s.className(class), style.shade.String(), style.symbol})
+		c.Certainty = append(c.Certainty, brief(s.rows.shared(class, class)))
+	}
+	const mostLeaks = 2500
+	c.Leaks = append([]leak{}, s.rows.leaks()...)
+	c.Leaks = c.Leaks[:min(mostLeaks, len(c.Leaks))]
+	c.Points, c.Mixtures, c.Evidence, c.Traces = packPoints(points, axes), s.chartMixtures(axes), s.chartEvidence(), s.chartTraces()
+	for chain := range min(mostChains, s.Run.Chains) {
+		c.ChainShades = append(c.ChainShades, chainShade(chain).String())
+	}
+	return c
+}
+
+func packPoints(points []point, axes []axis) chartPoints {
+	c := chartPoints{Places: make([]fractions, len(axes))}
+	for _, p := range points {
+		c.Rows, c.Classes, c.Rivals = append(c.Rows, p.row+1), append(c.Classes, p.class), append(c.Rivals, p.rival)
+		c.Probability.add(p.probability)
+		c.RivalProbability.add(p.rivalProbability)
+		for i, a := range axes {
+			c.Places[i].add(a.fraction(a.place(p)))
+		}
+	}
+	return c
+}
+
+func (s *scene) chartMixtures(axes []axis) (mixtures [][]chartCluster) {
+	n := len(axes)
+	draws := min(s.ellipseDraws(), ellipseBytes/(s.K*(50+16*n+4*n*n/3))-1)
+	if draws < 4 {
+		draws = 0 // too few to show a spread
+	}
+	for _, draw := range append([][]float64{s.mean}, spaced(s.Draws, draws)...) {
+		clusters, bells := make([]chartCluster, s.K), make([][]bell, n)
+		for i, a := range axes {
+			bells[i] = s.bells(draw, a)
+			for k, b := range bells[i] {
+				c := &clusters[k]
+				c.Means, c.SDs = append(c.Means, brief(a.fraction(b.mean))), append(c.SDs, brief(b.sd/a.width()))
+				for j, other := range axes[:i] {
+					c.Correlations.add(span{0, 1}.clamp((1 + s.covariance(draw, k, a, other)/b.sd/bells[j][k].sd) / 2))
+				}
+			}
+		}
+		mixtures = append(mixtures, clusters)
+	}
+	return mixtures
+}
+
+func (s *scene) chartColumn(m marginal, axisNumber int) chartColumn {
+	c := chartColumn{
+		Axis: axisNumber, Heights: axis{name: "rows", span: span{0, m.top}}.chart(5),
+		Start: brief(m.fraction(m.start)), BarWidth: brief(m.barWidth / m.width()),
+	}
+	var notes []string
+	if absent := s.rows.columns[m.column].absent; absent > 0 {
+		notes = append(notes, whole(math.Ceil(absent))+" missing")
+	}
+	if beyond := m.below + m.above; beyond > 0 {
+		notes = append(notes, whole(math.Ceil(beyond))+" beyond the frame")
+	}
+	c.Note = listed(notes)
+	for _, rows := range m.bars {
+		c.Bars = append(c.Bars, float32(rows))
+	}
+	for i, curve := range [][]float64{m.fitted.mean, m.fitted.lower, m.fitted.upper} {
+		for _, height := range curve {
+			c.Curves[i].add(min(1, height/m.top/curveHeadroom))
+		}
+	}
+	bells := s.bells(s.mean, m.axis)
+	all := pool(bells)
+	standard := func(v float64) float32 { return brief(math.Round(100*v/all.sd) / 100) }
+	for k, b := range m.clusters {
+		mean := s.Mean(k, m.column)
+		c.Bells = append(c.Bells, [3]float32{brief(m.fraction(b.mean)), brief(b.sd / m.width()), brief(b.density(b.mean) / m.top)})
+		c.Profile = append(c.Profile, [4]float32{standard(mean.Mean - all.mean), standard(mean.Lower - all.mean), standard(mean.Upper - all.mean), standard(bells[k].sd)})
+	}
+	return c
+}
+
+func (s *scene) chartEvidence() *chartEvidence {
+	if len(s.Evidence) == 0 {
+		return nil
+	}
+	x, y := s.evidenceAxes()
+	c := &chartEvidence{X: x.chart(0), Y: y.chart(6), Close: [2]float32{brief(y.fraction(-search.CloseEvidence)), brief(y.fraction(0))}, Points: []evidencePoint{}}
+	for _, e := range s.Evidence {
+		if y.holds(e.LogEvidence) {
+			c.Points = append(c.Points, evidencePoint{
+				brief(x.fraction(float64(e.K))), brief(y.fraction(e.LogEvidence)), s.evidenceLabel(e.K, e.LogEvidence), e.K == s.K, e.Eligible,
+			})
+		}
+	}
+	return c
+}
+
+func (s *scene) chartTraces() (traces []chartTrace) {
+	for _, t := range s.traces(24, nil) {
+		paths, heights := s.paths(t, 1000)
+		c := chartTrace{
+			Axis: axis{name: t.name, span: heights}.chart(5), Note: t.diagnostics(), Paths: make([]fractions, len(paths)),
+			Interval: [2]float32{brief(heights.fraction(t.interval().low)), brief(heights.fraction(t.interval().high))},
+		}
+		for chain, path := range paths {
+			for _, v := range path {
+				c.Paths[chain].add(heights.fraction(v))
+			}
+		}
+		traces = append(traces, c)
+	}
+	return traces
+}

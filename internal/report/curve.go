@@ -1,0 +1,114 @@
+package report
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+)
+
+const (
+	curvePoints = 240
+	// bandDraws is the most draws that a band is made from.
+	bandDraws = 400
+)
+
+// grid is the places at which a curve is worked out.
+func (s span) grid() []float64 { return floats.Span(make([]float64, curvePoints), s.low, s.high) }
+
+// A band is the posterior mean of a curve with its pointwise 95% interval.
+type band struct{ x, mean, lower, upper []float64 }
+
+// bandOf sums up the curve that each draw gives across a framed axis.
+func (p posterior) bandOf(a axis, curve func(draw []float64) func(x float64) float64) band {
+	var curves []func(float64) float64
+	for _, draw := range spaced(p.Draws, min(bandDraws, max(100, 4000/p.K))) {
+		curves = append(curves, curve(draw))
+	}
+	b, heights := band{x: a.grid()}, make([]float64, len(curves))
+	for _, x := range b.x {
+		for i, f := range curves {
+			heights[i] = f(x)
+		}
+		slices.Sort(heights)
+		b.mean = append(b.mean, stat.Mean(heights, nil))
+		b.lower = append(b.lower, stat.Quantile(0.025, stat.Empirical, heights, nil))
+		b.upper = append(b.upper, stat.Quantile(0.975, stat.Empirical, heights, nil))
+	}
+	return b
+}
+
+// outlierDensity is the outlier class's part of a draw's density at x in a column.
+func (p posterior) outlierDensity(draw []float64, a axis, x float64) float64 {
+	if p.q.Background == nil {
+		return 0
+	}
+	box := span{a.at(p.OutlierLow), a.at(p.OutlierHigh)}
+	// As in tile.Box: flat between the bounds, with tails that fall as the inverse square.
+	const tail = 0.05
+	fall := 1 + math.Abs(x-box.clamp(x))/(tail*box.width())
+	return draw[p.q.Weight(p.K)] / (box.width() * (1 + 2*tail) * fall * fall)
+}
+
+// A marginal is a column's histogram with the fitted density, which is scaled to rows in a bar.
+type marginal struct {
+	axis
+	histogram
+	fitted band
+	// clusters holds the terms of the density, at the posterior mean.
+	clusters []bell
+	// top is a height that shows all of it, bar the tip of a spike.
+	top float64
+}
+
+func (s *scene) marginal(a axis) marginal {
+	m := marginal{axis: a, histogram: s.histogram(a)}
+	scale := m.present * m.barWidth
+	// A cluster narrower than the data's rounding, or the curve's spacing, is drawn that wide.
+	narrowest := max(m.step/(math.Sqrt2*math.SqrtPi), a.width()/curvePoints)
+	scaled := func(draw []float64) []bell {
+		bells := s.bells(draw, a)
+		for k, b := range bells {
+			bells[k] = bell{b.weight * scale, b.mean, max(b.sd, narrowest)}
+		}
+		return bells
+	}
+	m.clusters = scaled(s.mean)
+	m.fitted = s.bandOf(a, func(draw []float64) func(float64) float64 {
+		bells := scaled(draw)
+		return func(x float64) float64 {
+			height := scale * s.outlierDensity(draw, a, x)
+			for _, b := range bells {
+				height += b.density(x)
+			}
+			return height
+		}
+	})
+	tallest, highest := slices.Max(m.bars), slices.Max(m.fitted.upper)
+	if m.top = 1.08 * max(tallest, min(highest, 1.7*tallest)); m.top == 0 {
+		m.top = max(1, highest)
+	}
+	return m
+}
+
+// misfit is the largest gap between the shares of the rows and of the fitted
+// density below the edge of a bar: Kolmogorov's distance, blind to rounding.
+func (s *scene) misfit(m marginal) (gap float64) {
+	if m.present == 0 {
+		return 0
+	}
+	bells, rows := s.bells(s.mean, m.axis), m.below
+	outliers := 1 - pool(bells).weight
+	for i, bar := range m.bars {
+		rows += bar
+		x := m.edge(i + 1)
+		fitted := massBelow(bells, x)
+		if s.q.Background != nil {
+			box := span{m.at(s.OutlierLow), m.at(s.OutlierHigh)}
+			fitted += outliers * (box.clamp(x) - box.low) / box.width()
+		}
+		gap = max(gap, math.Abs(rows/m.present-fitted))
+	}
+	return gap
+}

@@ -1,0 +1,202 @@
+package report
+
+import (
+	"cmp"
+	"io"
+	"math"
+	"slices"
+	"strings"
+
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+)
+
+// A figure is a grid of panels, with a legend above and a caption below.
+type figure struct {
+	// width and height are the inches that suit it.
+	width, height float64
+	legend        []key
+	caption       []string
+	panels        []panel
+	// shared says that only the panels at the left and bottom edges label their axes.
+	shared bool
+}
+
+// A key is one entry of a legend. Without a symbol it is plain text.
+type key struct {
+	style
+	ringed bool
+	text   string
+}
+
+// A panel is one pair of axes.
+type panel struct {
+	row, column int
+	// extra is the further rows and columns that it covers.
+	extra       int
+	x, y        axis
+	title, note string
+	paint       func(pen)
+}
+
+// textSize is that of a figure of about its natural size.
+const textSize = 9
+
+func (f figure) write(w io.Writer, o PlotOptions) error {
+	width, height := cmp.Or(o.Width, f.width), cmp.Or(o.Height, f.height)
+	if o.Height == 0 {
+		height = min(maxInches, max(minInches, f.height*width/f.width))
+	}
+	canvas := newCanvas(o.Format, vg.Length(width)*vg.Inch, vg.Length(height)*vg.Inch)
+	// Text keeps its size for print, and gives way only where the panels would be left no room.
+	zoom := min(width/f.width, height/f.height)
+	p := pen{Canvas: draw.New(canvas), em: textSize * vg.Length(max(zoom/1.5, min(1, zoom/0.65)))}
+	p.fill(paper, p.Rectangle.Path())
+	p.Canvas = draw.Crop(p.Canvas, 0.6*p.em, -1.4*p.em, 0.6*p.em, -0.6*p.em)
+	p.Max.Y -= f.drawLegend(p)
+	p.Min.Y += f.drawCaption(p)
+	f.drawPanels(p)
+	_, err := canvas.WriteTo(w)
+	return err
+}
+
+// drawLegend flows the keys along the top, and returns the height that they take.
+func (f figure) drawLegend(p pen) vg.Length {
+	if len(f.legend) == 0 {
+		return 0.4 * p.em
+	}
+	at := vg.Point{X: p.Min.X, Y: p.Max.Y - 0.7*p.em}
+	for _, k := range f.legend {
+		indent := either(k.symbol == "", 0, 1.1*p.em)
+		width := indent + p.width(k.text, 1)
+		if at.X > p.Min.X && at.X+width > p.Max.X {
+			at = vg.Point{X: p.Min.X, Y: at.Y - 1.4*p.em}
+		}
+		if k.symbol != "" {
+			p.symbol(at.Add(vg.Point{X: 0.4 * p.em}), k.style, 0.33*p.em, 1, either(k.ringed, 1.0, 0))
+		}
+		p.text(at.Add(vg.Point{X: indent}), k.text, lettering{size: 1, shade: either(k.symbol == "", muted, ink)})
+		at.X += width + 1.3*p.em
+	}
+	return p.Max.Y - at.Y + 1.3*p.em
+}
+
+// drawCaption wraps the caption along the bottom, and returns the height that it takes.
+func (f figure) drawCaption(p pen) vg.Length {
+	const size = 0.85
+	var lines []string
+	for word := range strings.FieldsSeq(strings.Join(f.caption, " ")) {
+		if last := len(lines) - 1; last >= 0 && p.width(lines[last]+" "+word, size) <= p.Size().X {
+			lines[last] += " " + word
+		} else {
+			lines = append(lines, word)
+		}
+	}
+	leading := 1.3 * size * p.em
+	for i, line := range lines {
+		p.text(vg.Point{X: p.Min.X, Y: p.Min.Y + (vg.Length(len(lines)-i)-0.5)*leading}, line, lettering{size: size, shade: muted})
+	}
+	return vg.Length(len(lines))*leading + 0.5*p.em
+}
+
+const tickSize = 0.88
+
+func (f figure) drawPanels(p pen) {
+	var rows, columns int
+	var head vg.Length
+	for _, n := range f.panels {
+		rows, columns = max(rows, n.row+n.extra+1), max(columns, n.column+n.extra+1)
+		head = max(head, either(n.title == "", 0, 1.4*p.em)+either(n.note == "", 0, 1.2*p.em))
+	}
+	foot := 3.2 * p.em
+	gap := vg.Point{X: 0.7 * p.em, Y: 0.7 * p.em}
+	if !f.shared {
+		gap.Y += head + foot
+	}
+	cell := vg.Point{Y: (p.Size().Y - head - foot + gap.Y) / vg.Length(rows)}
+	yTicks, side := make([][]tick, len(f.panels)), vg.Length(0)
+	for i, n := range f.panels {
+		yTicks[i] = n.y.ticks(tickCount(cell.Y*vg.Length(1+n.extra)-gap.Y, 2.2*p.em))
+		for _, t := range yTicks[i] {
+			side = max(side, p.width(t.Label, tickSize)+either[vg.Length](n.y.name == "", 0.7, 2.2)*p.em)
+		}
+	}
+	if side = max(side, 1.6*p.em); !f.shared {
+		gap.X += side + 0.5*p.em
+	}
+	cell.X = (p.Size().X - side + gap.X) / vg.Length(columns)
+	for i, n := range f.panels {
+		inner, covered := p, vg.Length(1+n.extra)
+		inner.x, inner.y = n.x.span, n.y.span
+		inner.Min.X = p.Min.X + side + vg.Length(n.column)*cell.X
+		inner.Max.Y = p.Max.Y - head - vg.Length(n.row)*cell.Y
+		inner.Max.X = inner.Min.X + max(p.em, covered*cell.X-gap.X)
+		inner.Min.Y = inner.Max.Y - max(p.em, covered*cell.Y-gap.Y)
+		xTicks := n.x.ticks(tickCount(inner.Size().X, 3.2*p.em))
+		inner.grid(xTicks, yTicks[i])
+		n.paint(inner)
+		inner.stroke(muted, 0.06*p.em, inner.Rectangle.Path())
+		inner.heading(n.title, n.note)
+		if !f.shared || n.row == rows-1 {
+			inner.bottomAxis(n.x.title(), xTicks)
+		}
+		if !f.shared || n.column == 0 {
+			inner.leftAxis(n.y.title(), yTicks[i], side)
+		}
+	}
+}
+
+func tickCount(length, each vg.Length) int { return max(3, min(9, int(length/each))) }
+
+func (p pen) grid(xTicks, yTicks []tick) {
+	for _, t := range xTicks {
+		p.line(rule, 0.06, []float64{t.Value, t.Value}, []float64{p.y.low, p.y.high})
+	}
+	for _, t := range yTicks {
+		p.line(rule, 0.06, []float64{p.x.low, p.x.high}, []float64{t.Value, t.Value})
+	}
+}
+
+func (p pen) heading(title, note string) {
+	at := vg.Point{X: p.Min.X, Y: p.Max.Y + 0.8*p.em}
+	if note != "" {
+		p.text(at, note, lettering{size: 0.85, shade: muted, room: p.Size().X})
+		at.Y += 1.2 * p.em
+	}
+	p.text(at, title, lettering{size: 1, shade: ink, room: p.Size().X})
+}
+
+func (p pen) bottomAxis(title string, ticks []tick) {
+	free := vg.Length(math.Inf(-1))
+	for _, t := range ticks {
+		at, half := p.at(t.Value, p.y.low), p.width(t.Label, tickSize)/2
+		p.StrokeLine2(draw.LineStyle{Color: muted, Width: 0.06 * p.em}, at.X, at.Y, at.X, at.Y-0.3*p.em)
+		if at.X-half >= free && at.X+half <= p.Max.X+1.3*p.em {
+			p.text(vg.Point{X: at.X, Y: at.Y - p.em}, t.Label, lettering{size: tickSize, shade: muted, align: 0.5})
+			free = at.X + half + 0.4*p.em
+		}
+	}
+	p.text(vg.Point{X: p.Center().X, Y: p.Min.Y - 2.4*p.em}, title, lettering{size: 1, shade: ink, align: 0.5, room: p.Size().X})
+}
+
+func (p pen) leftAxis(title string, ticks []tick, side vg.Length) {
+	for _, t := range ticks {
+		at := p.at(p.x.low, t.Value)
+		p.StrokeLine2(draw.LineStyle{Color: muted, Width: 0.06 * p.em}, at.X, at.Y, at.X-0.3*p.em, at.Y)
+		p.text(vg.Point{X: at.X - 0.5*p.em, Y: at.Y}, t.Label, lettering{size: tickSize, shade: muted, align: 1})
+	}
+	p.Push()
+	p.Translate(vg.Point{X: p.Min.X - side + 0.6*p.em, Y: p.Center().Y})
+	p.Rotate(math.Pi / 2)
+	p.text(vg.Point{}, title, lettering{size: 1, shade: ink, align: 0.5, room: p.Size().Y})
+	p.Pop()
+}
+
+// tiled lays panels out in rows of a number of columns.
+func tiled(panels []panel, columns int) []panel {
+	panels = slices.Clone(panels)
+	for i := range panels {
+		panels[i].row, panels[i].column = i/columns, i%columns
+	}
+	return panels
+}

@@ -1,0 +1,181 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/mixwell-go/mixwell/internal/model"
+	"github.com/mixwell-go/mixwell/internal/search"
+)
+
+// A trait is one way in which a cluster differs from the other rows.
+type trait struct {
+	Word, Column, Detail string
+	strength             float64
+}
+
+// traits finds what sets cluster k apart: up to three columns in which its
+// mean is clearly off the other clusters', or failing that its spread.
+func (p posterior) traits(k int) []trait {
+	if p.K == 1 {
+		return nil
+	}
+	var places, spreads []trait
+	for j := range p.Columns {
+		a := p.column(j)
+		bells := p.bells(p.mean, a)
+		own, others := bells[k], slices.Delete(slices.Clone(bells), k, k+1)
+		rest, mean := pool(others), p.Mean(k, j)
+		gap := (own.mean - rest.mean) / math.Sqrt((own.sd*own.sd+rest.sd*rest.sd)/2)
+		if math.Abs(gap) >= 0.5 && !(span{mean.Lower, mean.Upper}).holds(rest.mean) {
+			passed := slices.ContainsFunc(others, func(b bell) bool { return (b.mean-own.mean)*gap > 0 })
+			word := either(gap > 0, "high", "low") + either(p.K == 2, "er", either(passed, "", "est"))
+			here, there := a.raw(own.mean), a.raw(rest.mean)
+			unit := min(math.Abs(here-there)/10, either(a.log, min(here, there)/10, math.Inf(1)))
+			places = append(places, trait{word, a.name, rounded(here, unit) + " against " + rounded(there, unit), math.Abs(gap)})
+		}
+		if sd := p.SD(k, j); sd.Lower > 1.5*rest.sd || sd.Upper < rest.sd/1.5 {
+			ratio := own.sd / rest.sd
+			spreads = append(spreads, trait{
+				either(ratio > 1, "widely spread", "middling, tightly grouped"), a.name,
+				rounded(ratio, ratio/10) + " times the spread of the rest", math.Abs(math.Log(ratio)),
+			})
+		}
+	}
+	found := either(len(places) > 0, places, spreads)
+	slices.SortStableFunc(found, func(a, b trait) int { return cmp.Compare(b.strength, a.strength) })
+	return found[:min(len(found), either(len(places) > 0, 3, 2))]
+}
+
+// A check is one answer to whether the fit can be trusted.
+type check struct {
+	// Grade is good, doubt or note.
+	Grade, Claim, Detail string
+}
+
+func (s *scene) checks(marginals []marginal) []check {
+	checks := []check{s.convergenceCheck(), s.countCheck()}
+	if s.q.Classes() > 1 {
+		checks = append(checks, s.overlapCheck())
+	}
+	return append(checks, s.shapeCheck(marginals))
+}
+
+func (p posterior) convergenceCheck() check {
+	figures := fmt.Sprintf("The largest R-hat is %.3f, and every estimate rests on at least %s.", p.Run.MaxRHat, counted(p.Run.MinESS, "effective draw"))
+	if p.Run.Converged {
+		return check{"good", "The sampler converged.", figures}
+	}
+	return check{"doubt", "The sampler has not converged, so the intervals are rough.", figures}
+}
+
+// runnerUpK is the eligible number of clusters with the most evidence after the chosen one.
+func (p posterior) runnerUpK() (best model.Evidence, found bool) {
+	for _, e := range p.Evidence {
+		if e.K != p.K && e.Eligible && (!found || e.LogEvidence > best.LogEvidence) {
+			best, found = e, true
+		}
+	}
+	return best, found
+}
+
+func (p posterior) countCheck() check {
+	rival, found := p.runnerUpK()
+	clusters := counted(float64(p.K), "cluster")
+	switch {
+	case len(p.Evidence) == 0:
+		return check{"note", "The number of clusters was given, not tested.", "Fit without -k to let the evidence choose it."}
+	case !found:
+		return check{"note", "The evidence chose " + clusters + ".", "No nearby number gave a fit with distinct clusters to compare."}
+	case rival.LogEvidence > 0:
+		return check{"doubt", "The data favour another number of clusters.", fmt.Sprintf("The log evidence for %d is %s higher.", rival.K, rounded(rival.LogEvidence, 0.1))}
+	}
+	detail := fmt.Sprintf("The next best number, %d, has a log evidence %s lower.", rival.K, rounded(-rival.LogEvidence, 0.1))
+	if rival.LogEvidence > -search.CloseEvidence {
+		return check{"doubt", "The choice of " + clusters + " is close.", detail}
+	}
+	return check{"good", "The evidence clearly favours " + clusters + ".", detail}
+}
+
+// A leak is the mean membership in class To of the rows of class From.
+type leak struct {
+	From  int     `json:"from"`
+	To    int     `json:"to"`
+	Share float64 `json:"share"`
+}
+
+// leaks lists those between different classes that are not negligible, the largest first.
+func (r *Rows) leaks() []leak {
+	var leaks []leak
+	for a := range r.counts {
+		for b := range r.counts {
+			if share := r.shared(a, b); a != b && share >= 0.0005 {
+				leaks = append(leaks, leak{a, b, math.Round(share*1e4) / 1e4})
+			}
+		}
+	}
+	slices.SortStableFunc(leaks, func(a, b leak) int { return cmp.Compare(b.Share, a.Share) })
+	return leaks
+}
+
+func (s *scene) overlapCheck() check {
+	share := s.rows.uncertain / s.rows.total
+	detail := fmt.Sprintf("%s of the rows belong to one cluster with a probability of %s or more.", percent(1-share), percent(sure))
+	if leaks := s.rows.leaks(); len(leaks) > 0 && leaks[0].Share >= 0.01 {
+		name := func(class int) string {
+			return either(class == s.K, "the outlier class", "cluster "+s.className(class))
+		}
+		detail += fmt.Sprintf(" The largest overlap is of %s with %s.", name(leaks[0].From), name(leaks[0].To))
+	}
+	switch {
+	case share <= 0.05:
+		return check{"good", "The clusters are well separated.", detail}
+	case share <= 0.25:
+		return check{"note", "The clusters overlap somewhat.", detail}
+	}
+	return check{"doubt", "The clusters overlap heavily, so a row's label is often a guess.", detail}
+}
+
+func (s *scene) shapeCheck(marginals []marginal) check {
+	// 1.36/√n is the 95% point of Kolmogorov's distance; the rest keeps a trifle in a huge table from counting.
+	limit := 0.02 + 1.36/math.Sqrt(min(float64(s.rows.used), s.rows.total))
+	var poor []string
+	worst := 0.0
+	for _, m := range marginals {
+		gap := s.misfit(m)
+		if worst = max(worst, gap); gap > limit {
+			poor = append(poor, m.name)
+		}
+	}
+	detail := fmt.Sprintf("The shares of the rows and of the fitted density below a value differ by at most %s percentage points.", rounded(100*worst, 0.1))
+	if len(poor) == 0 {
+		return check{"good", "The fitted density follows the histograms.", detail}
+	}
+	if len(poor) > 4 {
+		poor = append(poor[:3], counted(float64(len(poor)-3), "other column"))
+	}
+	return check{"doubt", "The fitted density departs from the data in " + listed(poor) + ".", detail}
+}
+
+// verdict sums up the checks and the model's warnings.
+func (p posterior) verdict(checks []check) string {
+	switch {
+	case !p.Run.Converged:
+		return "Treat this fit as provisional."
+	case len(p.Warnings) > 0 || slices.ContainsFunc(checks, func(c check) bool { return c.Grade == "doubt" }):
+		return "Use this fit with care."
+	}
+	return "No check casts doubt on this fit."
+}
+
+// sentence capitalises and ends one of the model's warnings.
+func sentence(text string) string {
+	text = shorten(text, 1000)
+	if text != "" && text[0] >= 'a' && text[0] <= 'z' {
+		text = strings.ToUpper(text[:1]) + text[1:]
+	}
+	return strings.TrimSuffix(text, ".") + "."
+}

@@ -1,0 +1,174 @@
+package report
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/mixwell-go/mixwell/internal/model"
+	"github.com/mixwell-go/mixwell/internal/parallel"
+	"github.com/mixwell-go/mixwell/internal/pass"
+	"github.com/mixwell-go/mixwell/internal/table"
+	"github.com/mixwell-go/mixwell/internal/tile"
+)
+
+// sure is the probability of its likeliest class below which a row counts as uncertain.
+const sure = 0.8
+
+// Rows is what one pass keeps of a table: a bounded sample, and sums over all rows.
+type Rows struct {
+	sample  []point
+	columns []tally
+	// used counts the rows that have a value and a weight, and leftOut the others.
+	used, leftOut int64
+	// weighted says that the sums below honour a column of row weights.
+	weighted         bool
+	total, uncertain float64
+	// counts sums the rows for which each class is the likeliest, and
+	// overlap[a][b] the memberships in class b of those of class a.
+	counts  []float64
+	overlap [][]float64
+}
+
+// Gather reads the table once. The result does not depend on threads. progress may be nil.
+func Gather(ctx context.Context, m *model.Model, t *table.Table, threads int, progress func(done float64)) (*Rows, error) {
+	request := model.Request{Memberships: true, Threads: max(1, threads)}
+	if column, err := t.Find(m.Weights); m.Weights != "" && err == nil {
+		request.Also = []int{column}
+	}
+	g := newGatherer(m, request)
+	err := m.Stream(ctx, t, request, func(b *model.Block) error {
+		if row, err := g.weigh(b); err != nil {
+			return fmt.Errorf("%s: %w", t.Place(b.Batch.First+int64(row), request.Also[0]), err)
+		}
+		g.add(b)
+		if progress != nil {
+			progress(b.Batch.Done)
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	if g.used == 0 {
+		return nil, errors.New("there is no row to draw: each is blank in all of the model's columns, or has weight 0; give the data that the model was fitted to")
+	}
+	g.sample = thin(g.reservoir.points, sampleRows)
+	fillGaps(m, g.sample)
+	return g.Rows, nil
+}
+
+type gatherer struct {
+	*Rows
+	layout    *tile.Layout
+	threads   int
+	reservoir *reservoir
+	// weights holds those of the block's rows, with 0 for a row that is left out.
+	weights []float64
+}
+
+func newGatherer(m *model.Model, request model.Request) *gatherer {
+	p := newPosterior(m)
+	classes := p.q.Classes()
+	rows := &Rows{weighted: request.Also != nil, counts: make([]float64, classes)}
+	for range classes {
+		rows.overlap = append(rows.overlap, make([]float64, classes))
+	}
+	for j := range m.Columns {
+		rows.columns = append(rows.columns, newTally(fence(p.bells(p.mean, p.column(j)))))
+	}
+	return &gatherer{Rows: rows, layout: m.Layout(len(m.Columns) + len(request.Also)), threads: request.Threads, reservoir: newReservoir(classes)}
+}
+
+// weigh sets the block's weights. With an error, it returns the row at fault.
+func (g *gatherer) weigh(b *model.Block) (int, error) {
+	g.weights = g.weights[:0]
+	for i, empty := range b.Empty {
+		weight := 1.0
+		if empty {
+			weight = 0
+		} else if g.weighted {
+			weight = b.Batch.Values[(i+1)*g.layout.Stride-1]
+			if err := pass.CheckWeight(weight); err != nil {
+				return i, err
+			}
+		}
+		g.weights = append(g.weights, weight)
+	}
+	return 0, nil
+}
+
+func (g *gatherer) add(b *model.Block) {
+	parallel.For(g.threads, 1+len(g.columns), func(_, job int) {
+		if job == 0 {
+			g.addMemberships(b)
+		} else {
+			g.addColumn(b, job-1)
+		}
+	})
+}
+
+func (g *gatherer) addColumn(b *model.Block, j int) {
+	column := g.columns[j] // a copy, so that threads share no cache line
+	for i, weight := range g.weights {
+		v := b.Batch.Values[i*g.layout.Stride+j]
+		if g.layout.Log[j] {
+			v = math.Log(v)
+		}
+		column.add(v, weight)
+	}
+	g.columns[j] = column
+}
+
+func (g *gatherer) addMemberships(b *model.Block) {
+	classes := len(g.counts)
+	for i, weight := range g.weights {
+		if weight == 0 {
+			g.leftOut++
+			continue
+		}
+		class := b.Label[i]
+		if class < 0 {
+			class = classes - 1
+		}
+		g.used++
+		g.total += weight
+		g.counts[class] += weight
+		if b.Probability[i] < sure {
+			g.uncertain += weight
+		}
+		memberships, sums := b.Memberships[i*classes:(i+1)*classes], g.overlap[class]
+		for k, p := range memberships {
+			sums[k] += weight * p
+		}
+		row := b.Batch.First + int64(i)
+		if key := lot(row, weight); g.reservoir.wants(key, class) {
+			p := point{row: row, key: key, class: class, probability: b.Probability[i], rival: runnerUp(memberships, class)}
+			p.rivalProbability, p.values = memberships[p.rival], make([]float64, len(g.columns))
+			for j := range p.values {
+				p.values[j] = g.layout.Value(b.Batch.Values[i*g.layout.Stride:], j)
+			}
+			g.reservoir.add(p)
+		}
+	}
+}
+
+// runnerUp is the likeliest class but best, or best if it is the only one.
+func runnerUp(memberships []float64, best int) int {
+	second := best
+	for k, p := range memberships {
+		if k != best && (second == best || p > memberships[second]) {
+			second = k
+		}
+	}
+	return second
+}
+
+// shared is the mean membership in class b of the rows of class a.
+func (r *Rows) shared(a, b int) float64 {
+	if r.counts[a] == 0 {
+		return 0
+	}
+	return r.overlap[a][b] / r.counts[a]
+}

@@ -1,0 +1,117 @@
+package report
+
+import (
+	"math"
+	"slices"
+)
+
+// fineBins is so many that bars can be laid out after the pass, to suit the values.
+const fineBins = 1 << 14
+
+// A tally is the weight of a column's values in fine bins.
+type tally struct {
+	span
+	bins                          []float64
+	below, above, present, absent float64
+}
+
+func newTally(s span) tally { return tally{span: s, bins: make([]float64, fineBins)} }
+
+func (t *tally) add(x, weight float64) {
+	switch at := (x - t.low) / t.width() * fineBins; {
+	case math.IsNaN(x):
+		t.absent += weight
+		return
+	case at < 0:
+		t.below += weight
+	case at >= fineBins:
+		t.above += weight
+	default:
+		t.bins[int(at)] += weight
+	}
+	t.present += weight
+}
+
+// A histogram counts all the rows that have a column.
+type histogram struct {
+	start, barWidth float64
+	bars            []float64
+	// below and above are the rows to either side of the bars.
+	below, above, present float64
+	// step is the spacing of a column of rounded values, or 0.
+	step float64
+}
+
+func (h histogram) edge(i int) float64 { return h.start + float64(i)*h.barWidth }
+
+// histogram lays out bars across a framed column. Where values are rounded,
+// each bar spans the same number of possible values, so that no false comb appears.
+func (s *scene) histogram(a axis) histogram {
+	t := s.rows.columns[a.column]
+	h := histogram{below: t.below, above: t.above, present: t.present}
+	fine := t.width() / fineBins
+	unit, origin := fine, t.low
+	if step, value := lattice(a, s.rows.sample); step > 2*fine {
+		h.step, unit, origin = step, step, value-step/2
+	}
+	wanted := min(80, max(10, 7*math.Pow(float64(s.rows.used), 0.25)))
+	h.barWidth = unit * max(1, math.Round(a.width()/wanted/unit))
+	h.start = origin + h.barWidth*math.Floor((a.low-origin)/h.barWidth)
+	h.bars = make([]float64, int(math.Ceil((a.high-h.start)/h.barWidth)))
+	for i, weight := range t.bins {
+		switch at := (t.low - h.start + (float64(i)+0.5)*fine) / h.barWidth; {
+		case at < 0:
+			h.below += weight
+		case at >= float64(len(h.bars)):
+			h.above += weight
+		default:
+			h.bars[int(at)] += weight
+		}
+	}
+	return h
+}
+
+// lattice finds the widest spacing on which nine in ten of the points lie, and one value on it. The step is 0 if there is none.
+func lattice(a axis, points []point) (step, value float64) {
+	var places []float64
+	for _, p := range points {
+		if x := a.place(p); a.holds(x) {
+			places = append(places, x)
+		}
+	}
+	if len(places) == 0 {
+		return 0, 0
+	}
+	slices.Sort(places)
+	value = places[len(places)/2]
+	distinct := slices.Compact(slices.Clone(places))
+	if len(distinct) == len(places) {
+		return 0, 0
+	}
+	var steps []float64
+	for i := range distinct[1:] {
+		steps = append(steps, distinct[i+1]-distinct[i])
+	}
+	// Values are mostly rounded either to the usual gap between them, or to a power of ten.
+	slices.Sort(steps)
+	candidates := spaced(steps, 5)
+	for power := range 4 {
+		candidates = append(candidates, math.Pow10(int(math.Floor(math.Log10(a.width())))-1-power))
+	}
+	for _, candidate := range candidates {
+		on, moved := 0, 0
+		for _, x := range places {
+			if math.Abs(math.Remainder((x-value)/candidate, 1)) < 0.02 {
+				on++
+				if math.Abs(x-value) > candidate/2 {
+					moved++
+				}
+			}
+		}
+		// A value that most rows share lies on every lattice, so only the others are evidence.
+		if off := len(places) - on; moved > 0 && moved >= 9*off {
+			step = max(step, candidate)
+		}
+	}
+	return step, value
+}

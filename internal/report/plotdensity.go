@@ -1,0 +1,127 @@
+package report
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/plot/vg"
+)
+
+const densityCaption = "Bars count the rows. The dark line is the fitted density, with its 95% band; the coloured lines are the clusters."
+
+func (s *scene) densityFigure(columns []int) figure {
+	const shown = 12
+	f := figure{width: 7, height: 4.4, legend: s.legend(), caption: []string{densityCaption}}
+	joint := len(columns) == 2 || columns == nil && len(s.Columns) == 2
+	if columns == nil {
+		columns = s.tellingInOrder(shown)
+		f.caption = append(f.caption, s.choiceNote(len(columns)))
+	}
+	axes, beyond := s.framedColumns(columns), 0.0
+	for _, a := range axes {
+		m := s.marginal(a)
+		f.panels, beyond = append(f.panels, s.densityPanel(m, len(axes) == 1)), beyond+m.below+m.above
+	}
+	if beyond > 0 {
+		f.caption = append(f.caption, "Not shown: "+counted(math.Ceil(beyond), "value")+" beyond the frames.")
+	}
+	switch n := len(axes); {
+	case joint:
+		f.width, f.height = 8, 5.8
+		f.panels[0].column, f.panels[1].column, f.panels[1].row = 2, 2, 1
+		f.panels = append(f.panels, s.contourPanel(axes[0], axes[1]))
+		f.caption = append([]string{"The contours enclose 50%, 80% and 95% of the fitted density."}, f.caption...)
+	case n > 1:
+		across := int(math.Ceil(math.Sqrt(0.75 * float64(n))))
+		f.width, f.height = max(7, 2.5*float64(across)), 1+either(across == 2, 2.2, 1.8)*float64((n+across-1)/across)
+		f.panels = tiled(f.panels, across)
+		if s.K > legendClusters {
+			f.legend[0].text = counted(float64(s.K), "cluster") + "."
+		}
+	}
+	return f
+}
+
+func (s *scene) densityPanel(m marginal, numbered bool) panel {
+	return panel{x: m.axis, y: axis{name: "rows", span: span{0, m.top}}, paint: func(p pen) {
+		for i, rows := range m.bars {
+			if rows > 0 {
+				p.box(bar, span{m.edge(i) + 0.04*m.barWidth, m.edge(i+1) - 0.04*m.barWidth}, span{0, rows})
+			}
+		}
+		p.between(ink.alpha(0.18), m.fitted.x, m.fitted.lower, m.fitted.upper)
+		for k, b := range m.clusters {
+			xs := floats.Span(make([]float64, 81), b.mean-4*b.sd, b.mean+4*b.sd)
+			ys := make([]float64, len(xs))
+			for i, x := range xs {
+				ys[i] = b.density(x)
+			}
+			p.between(s.styles[k].shade.alpha(either(s.K > legendClusters, 0.1, 0.2)), xs, make([]float64, len(xs)), ys)
+			p.line(s.styles[k].shade, either[vg.Length](s.K > legendClusters, 0.07, 0.14), xs, ys)
+		}
+		p.line(ink, 0.1, m.fitted.x, m.fitted.mean)
+		for k, b := range m.clusters {
+			if peak := min(b.density(b.mean), m.top); numbered {
+				p.badge(b.mean, either(peak > 0.25*m.top, peak/2, peak+0.06*m.top), s.styles[k], s.className(k), s.badgeSize())
+			}
+		}
+	}}
+}
+
+// contourPanel draws the highest-density regions of two columns (Hyndman 1996), over the rows.
+func (s *scene) contourPanel(x, y axis) panel {
+	xs, ys := x.grid(), y.grid()
+	heights, draws := make([]float64, len(xs)*len(ys)), spaced(s.Draws, max(4, 200/s.K))
+	for _, draw := range draws {
+		for _, b := range s.blobs(draw, x, y) {
+			b.x.sd, b.y.sd = max(b.x.sd, xs[1]-xs[0]), max(b.y.sd, ys[1]-ys[0])
+			for i := range heights {
+				heights[i] += b.density(xs[i%len(xs)], ys[i/len(xs)])
+			}
+		}
+	}
+	sorted := slices.Sorted(slices.Values(heights))
+	cumulative := floats.CumSum(make([]float64, len(sorted)), sorted)
+	total := float64(len(draws)) / (xs[1] - xs[0]) / (ys[1] - ys[0])
+	return panel{x: x, y: y, extra: 1, paint: func(p pen) {
+		radius := 0.8 * p.markerRadius(len(s.rows.sample))
+		for _, q := range s.rows.sample {
+			if u, v := x.place(q), y.place(q); x.holds(u) && y.holds(v) {
+				p.symbol(p.at(u, v), s.styles[q.class], radius, 0.45, 0)
+			}
+		}
+		for i, mass := range []float64{0.95, 0.8, 0.5} {
+			// A region that holds more than the frame does has no contour.
+			if at, _ := slices.BinarySearch(cumulative, cumulative[len(cumulative)-1]-mass*total); at > 0 {
+				p.stroke(ink.alpha(0.5+0.25*float64(i)), (0.06+0.03*vg.Length(i))*p.em, p.contour(xs, ys, heights, sorted[at]))
+			}
+		}
+		s.badges(p, x, y, 0.85*s.badgeSize())
+	}}
+}
+
+// contour traces a level through a grid of heights, stored by rows of x, by marching squares.
+func (p pen) contour(xs, ys, heights []float64, level float64) (path vg.Path) {
+	corners := [5][2]int{{0, 0}, {1, 0}, {1, 1}, {0, 1}, {0, 0}}
+	for j := range ys[1:] {
+		for i := range xs[1:] {
+			crossings := 0
+			for side := range 4 {
+				i0, j0, i1, j1 := i+corners[side][0], j+corners[side][1], i+corners[side+1][0], j+corners[side+1][1]
+				from, to := heights[j0*len(xs)+i0], heights[j1*len(xs)+i1]
+				if (from < level) == (to < level) {
+					continue
+				}
+				part := (level - from) / (to - from)
+				at := p.at(xs[i0]+part*(xs[i1]-xs[i0]), ys[j0]+part*(ys[j1]-ys[j0]))
+				if crossings++; crossings%2 == 1 {
+					path.Move(at)
+				} else {
+					path.Line(at)
+				}
+			}
+		}
+	}
+	return path
+}

@@ -1,0 +1,55 @@
+package report
+
+import "fmt"
+
+func (s *scene) pairsFigure(columns []int) figure {
+	const shown = 5
+	f := figure{shared: true, caption: []string{"Each ellipse holds 95% of its cluster. The diagonal has histograms, the clusters, and the fitted density with its 95% band."}}
+	if columns == nil {
+		columns = s.tellingInOrder(shown)
+		f.caption = append(f.caption, s.choiceNote(len(columns)))
+	}
+	axes := s.framedColumns(columns)
+	n := len(axes)
+	points := thin(s.rows.sample, min(sampleRows, 30_000/(n*(n-1))))
+	f.width = max(7, 1.4*float64(n))
+	f.height, f.legend = f.width+0.4, s.pointLegend(points)
+	f.caption = append(f.caption, s.sampleNote(points))
+	if s.K > legendClusters && n > 2 {
+		f.legend[0].text = fmt.Sprintf("%d clusters.", s.K)
+	}
+	for row, y := range axes {
+		for column, x := range axes {
+			cell := panel{x: x, y: y, paint: func(p pen) {
+				s.scatter(p, points, x, y.place)
+				s.ellipses(p, x, y, 0, 0.1)
+				if n == 2 {
+					s.badges(p, x, y, 0.7)
+				}
+			}}
+			if row == column {
+				// The side keeps the column's scale, which the rest of the row needs.
+				density := s.densityPanel(s.marginal(x), false)
+				cell.paint = func(p pen) {
+					p.fill(paper, p.Rectangle.Path())
+					p.y = density.y.span
+					density.paint(p)
+				}
+			}
+			cell.row, cell.column = row, column
+			f.panels = append(f.panels, cell)
+		}
+	}
+	return f
+}
+
+// choiceNote says how n columns were picked, unless they are all of them.
+func (p posterior) choiceNote(n int) string {
+	switch {
+	case n == len(p.Columns):
+		return ""
+	case p.K == 1:
+		return fmt.Sprintf("These are the first %d of %d columns.", n, len(p.Columns))
+	}
+	return fmt.Sprintf("These are the %d of %d columns that best separate the clusters.", n, len(p.Columns))
+}

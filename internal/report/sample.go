@@ -1,0 +1,112 @@
+package report
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/mixwell-go/mixwell/internal/model"
+	"github.com/mixwell-go/mixwell/internal/tile"
+)
+
+const (
+	// sampleRows is the most rows drawn at random.
+	sampleRows = 6000
+	// classRows is the number of rows that a sample keeps of a class, however rare.
+	classRows = 25
+)
+
+// A point is a row of the sample.
+type point struct {
+	row                           int64
+	key                           float64
+	class, rival                  int
+	probability, rivalProbability float64
+	// values are in working units, NaN where missing. filled has the model's guesses there.
+	values, filled []float64
+}
+
+// lot is a row's key. The rows with the smallest keys are a weighted random sample
+// (Efraimidis and Spirakis 2006). The hash is SplitMix64 (Steele, Lea and Flood 2014).
+func lot(row int64, weight float64) float64 {
+	z := uint64(row+1) * 0x9e3779b97f4a7c15
+	z = (z ^ z>>30) * 0xbf58476d1ce4e5b9
+	z = (z ^ z>>27) * 0x94d049bb133111eb
+	return -math.Log((float64((z^z>>31)>>12)+0.5)/(1<<52)) / weight
+}
+
+// jitter is a row's place, from 0 to 1, across a strip of points.
+func (p point) jitter() float64 {
+	_, fraction := math.Modf(float64(p.row) * math.Phi)
+	return fraction
+}
+
+// thin returns the n points with the smallest keys, and the first classRows
+// of every class, in order of key. That order also keeps one class from hiding another.
+func thin(points []point, n int) []point {
+	points = slices.Clone(points)
+	slices.SortFunc(points, func(a, b point) int { return cmp.Or(cmp.Compare(a.key, b.key), cmp.Compare(a.row, b.row)) })
+	seen, kept := map[int]int{}, points[:0]
+	for i, p := range points {
+		if seen[p.class]++; i < n || seen[p.class] <= classRows {
+			kept = append(kept, p)
+		}
+	}
+	return kept
+}
+
+// A reservoir holds every point so far that thin could still keep.
+type reservoir struct {
+	points []point
+	// cuts holds, for each class, the key above which a point has no chance.
+	cuts []float64
+}
+
+func newReservoir(classes int) *reservoir {
+	return &reservoir{cuts: slices.Repeat([]float64{math.Inf(1)}, classes)}
+}
+
+func (r *reservoir) wants(key float64, class int) bool { return key <= r.cuts[class] }
+
+func (r *reservoir) add(p point) {
+	if r.points = append(r.points, p); len(r.points) < 2*sampleRows+classRows*len(r.cuts) {
+		return
+	}
+	r.points = thin(r.points, sampleRows)
+	seen := make([]int, len(r.cuts))
+	for _, p := range r.points {
+		if seen[p.class]++; seen[p.class] == classRows {
+			r.cuts[p.class] = max(p.key, r.points[sampleRows-1].key)
+		}
+	}
+}
+
+// fillGaps sets every point's filled values.
+func fillGaps(m *model.Model, points []point) {
+	d := len(m.Columns)
+	predictor, t, plain, layout := m.NewPredictor(), tile.New(d), tile.Plain(d), m.Layout(d)
+	var gappy []*point
+	for i := range points {
+		p := &points[i]
+		if p.filled = p.values; slices.ContainsFunc(p.values, math.IsNaN) {
+			gappy = append(gappy, p)
+		}
+	}
+	for chunk := range slices.Chunk(gappy, tile.Rows) {
+		var values []float64
+		for _, p := range chunk {
+			values = append(values, p.values...)
+		}
+		imputed := make([]float64, len(values))
+		t.Load(values, len(chunk), plain)
+		predictor.Predict(t, imputed)
+		for i, p := range chunk {
+			p.filled = values[i*d : (i+1)*d]
+			for j, v := range p.filled {
+				if math.IsNaN(v) {
+					p.filled[j] = layout.Value(imputed[i*d:], j)
+				}
+			}
+		}
+	}
+}

@@ -1,0 +1,127 @@
+package report
+
+import (
+	"math"
+	"slices"
+
+	"github.com/mixwell-go/mixwell/internal/model"
+)
+
+// A scene is what the plots and the page share: a model, its rows and its colours.
+type scene struct {
+	posterior
+	rows *Rows
+	// view is the default one or two axes, not yet framed.
+	view []axis
+	// styles has one for each class.
+	styles []style
+}
+
+func newScene(m *model.Model, rows *Rows) *scene {
+	p := newPosterior(m)
+	view := p.plane()
+	return &scene{posterior: p, rows: rows, view: view, styles: p.chooseStyles(view)}
+}
+
+// A span is a stretch of an axis.
+type span struct{ low, high float64 }
+
+func nowhere() span { return span{math.Inf(1), math.Inf(-1)} }
+
+func (s span) width() float64             { return s.high - s.low }
+func (s span) holds(x float64) bool       { return x >= s.low && x <= s.high }
+func (s span) with(x float64) span        { return span{min(s.low, x), max(s.high, x)} }
+func (s span) clamp(x float64) float64    { return max(s.low, min(s.high, x)) }
+func (s span) along(part float64) float64 { return s.low + part*s.width() }
+
+// widened adds a part of the width at each end, and gives a single place some room.
+func (s span) widened(part float64) span {
+	margin := max(part*s.width(), 1e-13*math.Abs(s.low))
+	if margin == 0 {
+		margin = 1
+	}
+	return span{s.low - margin, s.high + margin}
+}
+
+// fence bounds what is worth showing of an axis: the bulk of the rows with a
+// margin, and the middle of every cluster. A stray beyond it would squash the rest.
+func fence(bells []bell) span {
+	all := pool(bells)
+	quantile := func(part float64) float64 {
+		s := span{all.mean - 20*all.sd, all.mean + 20*all.sd}
+		for range 60 {
+			if middle := s.along(0.5); massBelow(bells, middle) < part*all.weight {
+				s.low = middle
+			} else {
+				s.high = middle
+			}
+		}
+		return s.low
+	}
+	bulk := span{quantile(0.01), quantile(0.99)}
+	s := bulk.widened(0.6)
+	for _, b := range bells {
+		reach := min(4*b.sd, bulk.width()/2)
+		s = s.with(b.mean - reach).with(b.mean + reach)
+	}
+	return s
+}
+
+// framed sets the part of an axis in view: the rows inside the fence, and the clusters around them.
+func (s *scene) framed(a axis) axis {
+	bells := s.bells(s.mean, a)
+	var places []float64
+	for _, p := range s.rows.sample {
+		if x := a.place(p); !math.IsNaN(x) {
+			places = append(places, x)
+		}
+	}
+	slices.Sort(places)
+	limits, seen := fence(bells), nowhere()
+	if n := len(places); n > 0 {
+		// These may not be the rows that were fitted, and may lie elsewhere.
+		limits = limits.with(places[n/10]).with(places[n-1-n/10])
+	}
+	for _, x := range places {
+		if limits.holds(x) {
+			seen = seen.with(x)
+		}
+	}
+	for _, b := range bells {
+		seen = seen.with(b.mean)
+	}
+	room := seen.widened(0.1)
+	if len(places) < 10 || seen.width() == 0 {
+		room = limits
+	}
+	for _, b := range bells {
+		seen = seen.with(room.clamp(b.mean - ellipseRadius*b.sd)).with(room.clamp(b.mean + ellipseRadius*b.sd))
+	}
+	a.span = seen.widened(0.04)
+	return a
+}
+
+func (s *scene) framedColumns(columns []int) []axis {
+	axes := make([]axis, len(columns))
+	for i, j := range columns {
+		axes[i] = s.framed(s.column(j))
+	}
+	return axes
+}
+
+func (s *scene) framedView() []axis {
+	axes := slices.Clone(s.view)
+	for i, a := range axes {
+		axes[i] = s.framed(a)
+	}
+	return axes
+}
+
+// sampleNote says which rows a picture of these points shows, unless it is all of them.
+func (s *scene) sampleNote(points []point) string {
+	if int64(len(points)) == s.rows.used {
+		return ""
+	}
+	return "Points are a random sample of " + whole(float64(len(points))) + " of " + counted(float64(s.rows.used), "row") +
+		either(s.rows.weighted, ", drawn by weight.", ".")
+}

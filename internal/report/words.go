@@ -1,0 +1,121 @@
+package report
+
+import (
+	"math"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/mixwell-go/mixwell/internal/model"
+)
+
+// longestName bounds the characters shown of a column's name.
+const longestName = 80
+
+func either[T any](condition bool, yes, no T) T {
+	if condition {
+		return yes
+	}
+	return no
+}
+
+// shorten puts the user's text on one line of at most n characters. It cuts the middle, as names often differ at the end.
+func shorten(text string, n int) string {
+	letters := []rune(strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) || unicode.In(r, unicode.Bidi_Control, unicode.Noncharacter_Code_Point) {
+			return ' '
+		}
+		return r
+	}, text))
+	if len(letters) <= n {
+		return string(letters)
+	}
+	return string(letters[:n-n/3-1]) + "…" + string(letters[len(letters)-n/3:])
+}
+
+// rounded writes v down to the decimal place of unit's first digit.
+func rounded(v, unit float64) string {
+	size := max(math.Abs(v), unit)
+	if size == 0 {
+		return "0"
+	}
+	magnitude := func(x float64) int { return int(math.Floor(math.Log10(x) + 1e-9)) }
+	place := magnitude(max(unit, size*1e-15))
+	digits := magnitude(size) - place
+	var text string
+	switch {
+	case math.Abs(v) < math.Pow10(place)/2:
+		text = strconv.FormatFloat(0, 'f', either(place < -7, 0, max(0, -place)), 64)
+	case size < 1e-4 || size >= 1e15 || place >= 6:
+		mantissa, exponent, _ := strings.Cut(strconv.FormatFloat(v, 'e', digits, 64), "e")
+		power, _ := strconv.Atoi(exponent)
+		text = mantissa + "e" + strconv.Itoa(power)
+	case place > 0:
+		text = grouped(math.Round(v/math.Pow10(place))*math.Pow10(place), 0)
+	default:
+		text = grouped(v, -place)
+	}
+	return strings.ReplaceAll(text, "-", "−")
+}
+
+// grouped separates thousands, from 10,000 on so that years look like years.
+func grouped(v float64, decimals int) string {
+	text := strconv.FormatFloat(math.Abs(v), 'f', decimals, 64)
+	if end := strings.Index(text+".", "."); end > 4 {
+		for at := end - 3; at > 0; at -= 3 {
+			text = text[:at] + "," + text[at:]
+		}
+	}
+	return either(v < 0, "-", "") + text
+}
+
+func whole(n float64) string { return grouped(n, 0) }
+
+func counted(n float64, noun string) string {
+	return whole(n) + " " + noun + either(math.Round(n) == 1, "", "s")
+}
+
+// percent writes a share to two digits, and never rounds it to none or all.
+func percent(share float64) string {
+	nearest := min(share, 1-share)
+	if nearest <= 0 {
+		return either(share <= 0, "0%", "100%")
+	}
+	return rounded(100*share, min(1, either(share < 0.5, 10, 100.0)*nearest)) + "%"
+}
+
+// A reading is an estimate in words, with no more digits than its interval supports.
+type reading struct{ Value, Interval string }
+
+// read writes an estimate after a rising change of units.
+func read(e model.Estimate, change func(float64) float64, suffix string) reading {
+	value, lower, upper := change(e.Mean), change(e.Lower), change(e.Upper)
+	if upper <= lower {
+		return reading{Value: rounded(value, math.Abs(value)/100) + suffix}
+	}
+	unit := (upper - lower) / 4
+	if lower > 0 {
+		unit = min(unit, value/2)
+	}
+	return reading{rounded(value, unit) + suffix, rounded(lower, unit) + either(lower < 0, " to ", "–") + rounded(upper, unit) + suffix}
+}
+
+func (r reading) String() string { return r.Value + either(r.Interval == "", "", " ("+r.Interval+")") }
+
+func (p posterior) share(class int) reading {
+	return read(p.Weight(class), func(w float64) float64 { return 100 * w }, "%")
+}
+
+// className is a class's number, or a word for the outlier class.
+func (p posterior) className(class int) string {
+	return either(class == p.K, "outliers", strconv.Itoa(class))
+}
+
+// listed joins words as a sentence does.
+func listed(words []string) string {
+	last := len(words) - 1
+	if last < 1 {
+		return strings.Join(words, "")
+	}
+	return strings.Join(words[:last], ", ") + " and " + words[last]
+}
