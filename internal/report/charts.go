@@ -14,6 +14,9 @@ const (
 	ellipseBytes = 450_000
 )
 
+// pageDirections is the most directions that the scatter offers.
+const pageDirections = 4
+
 // charts is the data that the page's script draws. A place is a fraction of its axis's frame.
 type charts struct {
 	K       int          `json:"k"`
@@ -42,12 +45,13 @@ type chartClass struct {
 }
 
 type chartAxis struct {
-	Name  string  `json:"name"`
-	Title string  `json:"title"`
-	Log   bool    `json:"log,omitempty"`
-	Low   float64 `json:"low"`
-	Width float64 `json:"width"`
-	Ticks []tick  `json:"ticks"`
+	Name   string  `json:"name"`
+	Title  string  `json:"title"`
+	Log    bool    `json:"log,omitempty"`
+	Low    float64 `json:"low"`
+	Width  float64 `json:"width"`
+	Ticks  []tick  `json:"ticks"`
+	Jitter float32 `json:"jitter,omitempty"`
 }
 
 type chartPoints struct {
@@ -126,7 +130,7 @@ func (s span) fraction(x float64) float64 { return (x - s.low) / s.width() }
 func brief(v float64) float32 { return float32(math.Round(max(-1e6, min(1e6, v))*1e5) / 1e5) }
 
 func (a axis) chart(ticks int) chartAxis {
-	c := chartAxis{Name: a.name, Title: a.title(), Log: a.log, Low: a.low, Width: a.width(), Ticks: []tick{}}
+	c := chartAxis{Name: a.name, Title: a.title(), Log: a.log, Low: a.low, Width: a.width(), Ticks: []tick{}, Jitter: brief(a.jitter / a.width())}
 	for _, t := range a.ticks(ticks) {
 		c.Ticks = append(c.Ticks, tick{a.fraction(t.Value), t.Label})
 	}
@@ -135,14 +139,16 @@ func (a axis) chart(ticks int) chartAxis {
 
 // pagePoints is as much of the sample as a page of that many columns has room for.
 func (s *scene) pagePoints(columns int) []point {
-	return thin(s.rows.sample, max(1000, min(4000, pointValues/(columns+2)-classRows*s.K/2)))
+	return thin(s.rows.sample, max(1000, min(4000, pointValues/(columns+pageDirections)-classRows*s.K/2)))
 }
 
 func (s *scene) charts(points []point, marginals []marginal) charts {
 	c := charts{K: s.K, Sure: sure, EllipseRadius: ellipseRadius, Draws: axis{name: "draw", span: span{0, s.drawsPerChain()}}.chart(5)}
 	var axes []axis
 	if s.view[0].column < 0 {
-		axes = s.framedView()
+		for _, a := range s.directions(max(2, min(pageDirections, s.K-1, len(s.Columns)-1))) {
+			axes = append(axes, s.framed(a))
+		}
 	}
 	directions := len(axes)
 	for _, m := range marginals {

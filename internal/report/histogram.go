@@ -38,8 +38,6 @@ type histogram struct {
 	bars            []float64
 	// below and above are the rows to either side of the bars.
 	below, above, present float64
-	// step is the spacing of a column of rounded values, or 0.
-	step float64
 }
 
 func (h histogram) edge(i int) float64 { return h.start + float64(i)*h.barWidth }
@@ -51,8 +49,8 @@ func (s *scene) histogram(a axis) histogram {
 	h := histogram{below: t.below, above: t.above, present: t.present}
 	fine := t.width() / fineBins
 	unit, origin := fine, t.low
-	if step, value := lattice(a, s.rows.sample); step > 2*fine {
-		h.step, unit, origin = step, step, value-step/2
+	if a.step > 2*fine {
+		unit, origin = a.step, a.origin-a.step/2
 	}
 	wanted := min(80, max(10, 7*math.Pow(float64(s.rows.used), 0.25)))
 	h.barWidth = unit * max(1, math.Round(a.width()/wanted/unit))
@@ -71,18 +69,11 @@ func (s *scene) histogram(a axis) histogram {
 	return h
 }
 
-// lattice finds the widest spacing on which nine in ten of the points lie, and one value on it. The step is 0 if there is none.
-func lattice(a axis, points []point) (step, value float64) {
-	var places []float64
-	for _, p := range points {
-		if x := a.place(p); a.holds(x) {
-			places = append(places, x)
-		}
-	}
+// lattice finds the widest spacing on which nine in ten of the sorted places lie, and one value on it. The step is 0 if there is none.
+func lattice(places []float64, width float64) (step, value float64) {
 	if len(places) == 0 {
 		return 0, 0
 	}
-	slices.Sort(places)
 	value = places[len(places)/2]
 	distinct := slices.Compact(slices.Clone(places))
 	if len(distinct) == len(places) {
@@ -96,7 +87,7 @@ func lattice(a axis, points []point) (step, value float64) {
 	slices.Sort(steps)
 	candidates := spaced(steps, 5)
 	for power := range 4 {
-		candidates = append(candidates, math.Pow10(int(math.Floor(math.Log10(a.width())))-1-power))
+		candidates = append(candidates, math.Pow10(int(math.Floor(math.Log10(width)))-1-power))
 	}
 	for _, candidate := range candidates {
 		on, moved := 0, 0

@@ -74,25 +74,32 @@ func pageColumns(k int) int {
 
 func (s *scene) page(o PageOptions) page {
 	axes := s.framedColumns(s.tellingInOrder(pageColumns(s.K)))
+	tabled, columnNote := axes, s.choiceNote(len(axes))
+	if len(axes) > 8 && s.K > 1 {
+		tabled, columnNote = s.framedColumns(s.telling(len(axes))), columnNote+" Scroll sideways for more; the most telling columns come first."
+	}
 	o.Title, o.Command, o.Version = shorten(o.Title, 200), shorten(o.Command, 10_000), shorten(o.Version, 200)
 	p := page{
 		PageOptions: o, Headline: counted(float64(s.K), "cluster") + " in " + cmp.Or(o.Title, "the data"), Subject: s.subject(),
-		HasOverlap: s.q.Classes() > 1, ColumnNote: s.choiceNote(len(axes)), CountCheck: s.countCheck(), Sure: percent(sure), Method: s.method(),
+		HasOverlap: s.q.Classes() > 1, ColumnNote: columnNote, CountCheck: s.countCheck(), Sure: percent(sure), Method: s.method(),
 	}
 	var marginals []marginal
 	for _, a := range axes {
-		marginals, p.Columns, p.HasLog = append(marginals, s.marginal(a)), append(p.Columns, a.title()), p.HasLog || a.log
+		marginals, p.HasLog = append(marginals, s.marginal(a)), p.HasLog || a.log
+	}
+	for _, a := range tabled {
+		p.Columns = append(p.Columns, a.title())
 	}
 	p.Checks = s.checks(marginals)
 	p.Verdict = s.verdict(p.Checks)
 	for _, warning := range s.Warnings {
-		p.Warnings = append(p.Warnings, sentence(warning))
+		p.Warnings = append(p.Warnings, shorten(warning, 1000))
 	}
 	for class := range s.q.Classes() {
-		p.Classes = append(p.Classes, s.classRow(class, axes))
+		p.Classes = append(p.Classes, s.classRow(class, tabled))
 	}
-	if p.Leading = p.Classes; len(p.Classes) > 11 {
-		p.Leading, p.Further = p.Classes[:6], p.Classes[6:]
+	if p.Leading = p.Classes; len(p.Classes) > 8 {
+		p.Leading, p.Further = p.Classes[:5], p.Classes[5:]
 	}
 	if len(s.Evidence) > 0 {
 		p.EvidenceNote = s.evidenceNote()

@@ -50,6 +50,10 @@ type style struct {
 // takes the one whose nearest use is farthest from it in the view.
 func (p posterior) chooseStyles(view []axis) []style {
 	shades := either(p.K <= len(fewShades), fewShades, manyShades)
+	if p.K <= legendClusters {
+		// A legend needs a colour for each; the symbols and numbers tell these last from their like.
+		shades = slices.Concat(shades, []shade{0x0072b2, 0xd55e00, 0x333333})
+	}
 	var along [][]bell
 	for _, a := range view {
 		along = append(along, p.bells(p.mean, a))

@@ -4,6 +4,7 @@ import (
 	"image/color"
 	"math"
 	"slices"
+	"strconv"
 
 	"gonum.org/v1/plot/font"
 	"gonum.org/v1/plot/vg"
@@ -107,16 +108,23 @@ func outline(symbol string, at vg.Point, radius vg.Length) (path vg.Path) {
 	return path
 }
 
-// badge labels a place with a cluster's number.
-func (p pen) badge(x, y float64, s style, label string, size vg.Length) {
-	if !p.x.holds(x) || !p.y.holds(y) {
-		return
+// badges numbers the places, stepping aside where one would cover another.
+func (p pen) badges(places []vg.Point, styles []style, size vg.Length) {
+	radius := max(0.62*size*p.em, p.width(strconv.Itoa(len(places)-1), size)/2+0.15*p.em)
+	var taken []vg.Point
+	for k, centre := range places {
+		at := centre
+		covers := func(other vg.Point) bool { gap := at.Sub(other); return gap.Dot(gap) < 4*radius*radius }
+		for turn := 1.0; turn < 60 && slices.ContainsFunc(taken, covers); turn++ {
+			sin, cos := math.Sincos(2.4 * turn) // a sunflower's spiral
+			at = centre.Add(vg.Point{X: vg.Length(cos), Y: vg.Length(sin)}.Scale(0.6 * radius * vg.Length(math.Sqrt(turn))))
+		}
+		taken = append(taken, at)
+		disc := outline("circle", at, radius)
+		p.fill(paper.alpha(0.88), disc)
+		p.stroke(styles[k].shade, 0.1*p.em, disc)
+		p.text(at, strconv.Itoa(k), lettering{size: size, shade: ink, align: 0.5})
 	}
-	at := p.at(x, y)
-	disc := outline("circle", at, max(0.62*size*p.em, p.width(label, size)/2+0.15*p.em))
-	p.fill(paper.alpha(0.88), disc)
-	p.stroke(s.shade, 0.1*p.em, disc)
-	p.text(at, label, lettering{size: size, shade: ink, align: 0.5})
 }
 
 // lettering is how a line of text is set.

@@ -32,6 +32,7 @@ func (s *scene) densityFigure(columns []int) figure {
 		f.panels[0].column, f.panels[1].column, f.panels[1].row = 2, 2, 1
 		f.panels = append(f.panels, s.contourPanel(axes[0], axes[1]))
 		f.caption = append([]string{"The contours enclose 50%, 80% and 95% of the fitted density."}, f.caption...)
+		f.caption = append(f.caption, s.sampleNote(s.rows.sample), jitterNote(axes))
 	case n > 1:
 		across := int(math.Ceil(math.Sqrt(0.75 * float64(n))))
 		f.width, f.height = max(7, 2.5*float64(across)), 1+either(across == 2, 2.2, 1.8)*float64((n+across-1)/across)
@@ -47,24 +48,29 @@ func (s *scene) densityPanel(m marginal, numbered bool) panel {
 	return panel{x: m.axis, y: axis{name: "rows", span: span{0, m.top}}, paint: func(p pen) {
 		for i, rows := range m.bars {
 			if rows > 0 {
-				p.box(bar, span{m.edge(i) + 0.04*m.barWidth, m.edge(i+1) - 0.04*m.barWidth}, span{0, rows})
+				left, right := m.edge(i), m.edge(i+1)
+				p.box(rule, span{left, right}, span{0, rows})
+				p.line(stray.alpha(0.5), 0.04, []float64{left, left, right, right}, []float64{0, rows, rows, 0})
 			}
 		}
-		p.between(ink.alpha(0.18), m.fitted.x, m.fitted.lower, m.fitted.upper)
+		p.between(ink.alpha(0.2), m.fitted.x, m.fitted.lower, m.fitted.upper)
 		for k, b := range m.clusters {
 			xs := floats.Span(make([]float64, 81), b.mean-4*b.sd, b.mean+4*b.sd)
 			ys := make([]float64, len(xs))
 			for i, x := range xs {
 				ys[i] = b.density(x)
 			}
-			p.between(s.styles[k].shade.alpha(either(s.K > legendClusters, 0.1, 0.2)), xs, make([]float64, len(xs)), ys)
+			p.between(s.styles[k].shade.alpha(either(s.K > legendClusters, 0.06, 0.13)), xs, make([]float64, len(xs)), ys)
 			p.line(s.styles[k].shade, either[vg.Length](s.K > legendClusters, 0.07, 0.14), xs, ys)
 		}
 		p.line(ink, 0.1, m.fitted.x, m.fitted.mean)
-		for k, b := range m.clusters {
-			if peak := min(b.density(b.mean), m.top); numbered {
-				p.badge(b.mean, either(peak > 0.25*m.top, peak/2, peak+0.06*m.top), s.styles[k], s.className(k), s.badgeSize())
+		if numbered {
+			var places []vg.Point
+			for _, b := range m.clusters {
+				peak := min(b.density(b.mean), m.top)
+				places = append(places, p.at(b.mean, either(peak > 0.25*m.top, peak/2, peak+0.06*m.top)))
 			}
+			p.badges(places, s.styles, s.badgeSize())
 		}
 	}}
 }
@@ -87,7 +93,7 @@ func (s *scene) contourPanel(x, y axis) panel {
 	return panel{x: x, y: y, extra: 1, paint: func(p pen) {
 		radius := 0.8 * p.markerRadius(len(s.rows.sample))
 		for _, q := range s.rows.sample {
-			if u, v := x.place(q), y.place(q); x.holds(u) && y.holds(v) {
+			if u, v := x.spot(q), y.spot(q); x.holds(u) && y.holds(v) {
 				p.symbol(p.at(u, v), s.styles[q.class], radius, 0.45, 0)
 			}
 		}

@@ -12,7 +12,7 @@ import (
 const legendClusters = 12
 
 func (s *scene) legend() []key {
-	keys := []key{{text: "Cluster, with its share (95% interval):"}}
+	keys := []key{{text: "Share (95% interval)"}}
 	first := 0
 	if s.K > legendClusters {
 		keys[0].text, first = fmt.Sprintf("%d clusters, numbered at their centres.", s.K), s.K
@@ -44,7 +44,7 @@ func (s *scene) viewNotes(points []point, axes ...axis) []string {
 			guessed++
 		}
 	}
-	notes := []string{s.sampleNote(points)}
+	notes := []string{s.sampleNote(points), jitterNote(axes)}
 	if axes[0].column < 0 {
 		notes = append(notes, fmt.Sprintf("The axes are the combinations of the %d columns that %s.",
 			len(axes[0].terms), either(s.K > 1, "best separate the clusters", "vary most")))
@@ -60,9 +60,13 @@ func (s *scene) viewNotes(points []point, axes ...axis) []string {
 		hidden = append(hidden, counted(beyond, "row")+" beyond the frame")
 	}
 	if hidden != nil {
-		notes = append(notes, "Not shown: "+listed(hidden)+".")
+		notes = append(notes, either(len(axes) > 2, "Not in every panel: ", "Not shown: ")+listed(hidden)+".")
 	}
 	return notes
+}
+
+func jitterNote(axes []axis) string {
+	return either(slices.ContainsFunc(axes, func(a axis) bool { return a.jitter > 0 }), "Rounded values are jittered.", "")
 }
 
 // markerRadius suits the crowding of n points in the panel.
@@ -81,7 +85,7 @@ func (s *scene) scatter(p pen, points []point, x axis, height func(point) float6
 	ring := max(0.35, min(1, 150/doubtful))
 	for _, uncertain := range []bool{false, true} {
 		for _, q := range points {
-			if u, v := x.place(q), height(q); p.x.holds(u) && p.y.holds(v) && uncertain == (q.probability < sure) {
+			if u, v := x.spot(q), height(q); p.x.holds(u) && p.y.holds(v) && uncertain == (q.probability < sure) {
 				p.symbol(p.at(u, v), s.styles[q.class], radius, 0.75, either(uncertain, ring, 0))
 			}
 		}
@@ -89,23 +93,30 @@ func (s *scene) scatter(p pen, points []point, x axis, height func(point) float6
 }
 
 // ellipses draws each cluster at the posterior mean, over its outline in a number of draws.
+// One that is wider than the panel is drawn faintly, as its arcs would only cross the rest.
 func (s *scene) ellipses(p pen, x, y axis, draws int, ems vg.Length) {
+	means := s.blobs(s.mean, x, y)
+	sprawls := func(k int) bool { return 2*ellipseRadius*max(means[k].x.sd/x.width(), means[k].y.sd/y.width()) > 1.1 }
 	for _, draw := range spaced(s.Draws, draws) {
 		for k, b := range s.blobs(draw, x, y) {
-			p.ellipse(s.styles[k].shade.alpha(0.2), 0.055, b)
+			if !sprawls(k) {
+				p.ellipse(s.styles[k].shade.alpha(0.25), 0.055, b)
+			}
 		}
 	}
-	for k, b := range s.blobs(s.mean, x, y) {
-		p.ellipse(s.styles[k].shade, ems, b)
+	for k, b := range means {
+		p.ellipse(s.styles[k].shade.alpha(either(sprawls(k), 0.45, 1)), either(sprawls(k), ems/2, ems), b)
 	}
 }
 
 func (s *scene) badgeSize() vg.Length { return either[vg.Length](s.K > legendClusters, 0.72, 0.95) }
 
 func (s *scene) badges(p pen, x, y axis, size vg.Length) {
-	for k, b := range slices.Backward(s.blobs(s.mean, x, y)) {
-		p.badge(b.x.mean, b.y.mean, s.styles[k], s.className(k), size)
+	var centres []vg.Point
+	for _, b := range s.blobs(s.mean, x, y) {
+		centres = append(centres, p.at(b.x.mean, b.y.mean))
 	}
+	p.badges(centres, s.styles, size)
 }
 
 // ellipseDraws is fewer as more clusters crowd the picture.
@@ -122,7 +133,7 @@ func (s *scene) clustersFigure(columns []int) figure {
 		width: 7, height: either(s.K > legendClusters, 7, 5.4), legend: s.pointLegend(points),
 		caption: append([]string{caption}, s.viewNotes(points, x, y)...),
 		panels: []panel{{x: x, y: y, paint: func(p pen) {
-			s.scatter(p, points, x, y.place)
+			s.scatter(p, points, x, y.spot)
 			s.ellipses(p, x, y, s.ellipseDraws(), either[vg.Length](s.K > legendClusters, 0.11, 0.16))
 			s.badges(p, x, y, s.badgeSize())
 		}}},
@@ -137,7 +148,7 @@ func (s *scene) lineFigure(a axis) figure {
 	curves := n.paint
 	n.paint = func(p pen) {
 		curves(p)
-		s.scatter(p, points, a, func(q point) float64 { return n.y.low * (0.2 + 0.6*q.jitter()) })
+		s.scatter(p, points, a, func(q point) float64 { return n.y.low * (0.2 + 0.6*q.jitter(0)) })
 	}
 	return figure{
 		width: 7, height: 4.4, legend: s.pointLegend(points), panels: []panel{n},

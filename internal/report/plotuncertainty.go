@@ -30,17 +30,15 @@ func (s *scene) uncertaintyFigure(columns []int) figure {
 
 func (s *scene) bubblePanel(points []point, x, y axis) panel {
 	return panel{x: x, y: y, paint: func(p pen) {
-		least := 0.6 * p.markerRadius(len(points))
-		bubble := func(at vg.Point, c shade, probability float64) {
+		least := 0.65 * p.markerRadius(len(points))
+		bubble := func(at vg.Point, look style, probability float64) {
 			doubt := min(1, 2*(1-probability))
-			p.symbol(at, style{c, "circle"}, least*vg.Length(math.Sqrt(1+11*doubt)), 0.35+0.55*doubt, either(probability < sure, 0.8*doubt, 0))
+			p.symbol(at, look, least*vg.Length(math.Sqrt(1+11*doubt)), 0.45+0.45*doubt, either(probability < sure, 0.8*doubt, 0))
 		}
-		for k, b := range s.blobs(s.mean, x, y) {
-			p.ellipse(s.styles[k].shade.alpha(0.6), 0.08, b)
-		}
+		s.ellipses(p, x, y, 0, 0.06)
 		for _, q := range points {
-			if u, v := x.place(q), y.place(q); x.holds(u) && y.holds(v) {
-				bubble(p.at(u, v), s.styles[q.class].shade, q.probability)
+			if u, v := x.spot(q), y.spot(q); x.holds(u) && y.holds(v) {
+				bubble(p.at(u, v), s.styles[q.class], q.probability)
 			}
 		}
 		s.badges(p, x, y, s.badgeSize())
@@ -49,7 +47,7 @@ func (s *scene) bubblePanel(points []point, x, y axis) panel {
 			label := percent(probability) + either(probability == 0.5, " sure", "")
 			p.text(at, label, lettering{size: 0.85, shade: muted, align: 1})
 			at.X -= p.width(label, 0.85) + 0.9*p.em
-			bubble(at, stray, probability)
+			bubble(at, style{stray, "circle"}, probability)
 			at.X -= 1.4 * p.em
 		}
 	}, note: " "}

@@ -30,6 +30,10 @@ type axis struct {
 	terms []term
 	// span is the part in view, once a scene has framed the axis.
 	span
+	// step is the spacing of a column's rounded values, or 0, and origin is one of them.
+	step, origin float64
+	// jitter is the width that points are spread over, where rounding would pile them up.
+	jitter float64
 	// marks, if not nil, stand in for the usual ticks.
 	marks []tick
 }
@@ -59,6 +63,9 @@ func (a axis) place(p point) float64 {
 	}
 	return a.at(p.values)
 }
+
+// spot is where a row is drawn.
+func (a axis) spot(p point) float64 { return a.place(p) + a.jitter*(p.jitter(a.column+1)-0.5) }
 
 // raw turns a place into the data's own units.
 func (a axis) raw(place float64) float64 {

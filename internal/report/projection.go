@@ -17,7 +17,7 @@ const projectedColumns = 128
 // most two, and else the two directions that best separate the clusters.
 func (p posterior) plane() []axis {
 	if len(p.Columns) > 2 {
-		if directions := p.directions(); directions != nil {
+		if directions := p.directions(2); directions != nil {
 			return directions
 		}
 	}
@@ -29,9 +29,9 @@ func (p posterior) plane() []axis {
 }
 
 // directions is Fisher's discriminant analysis of the model, in units of the
-// sd within clusters. Where the means span fewer than two directions, the
+// sd within clusters. Where the means span fewer than n directions, the
 // leading principal components make up the number. It is nil if the algebra fails.
-func (p posterior) directions() []axis {
+func (p posterior) directions(n int) []axis {
 	columns := p.tellingInOrder(projectedColumns)
 	d, within := len(columns), p.pooledCovariance(columns)
 	var whiten, criterion mat.SymDense
@@ -49,7 +49,7 @@ func (p posterior) directions() []axis {
 	var vectors, loadings mat.Dense
 	eigen.VectorsTo(&vectors)
 	loadings.Mul(&whiten, &vectors)
-	axes := make([]axis, 2)
+	axes := make([]axis, n)
 	for i := range axes {
 		a := axis{column: -1}
 		for at, j := range columns {

@@ -22,24 +22,25 @@ type point struct {
 	key                           float64
 	class, rival                  int
 	probability, rivalProbability float64
+	// extra marks a row that is kept only because its class is rare.
+	extra bool
 	// values are in working units, NaN where missing. filled has the model's guesses there.
 	values, filled []float64
 }
 
-// lot is a row's key. The rows with the smallest keys are a weighted random sample
-// (Efraimidis and Spirakis 2006). The hash is SplitMix64 (Steele, Lea and Flood 2014).
-func lot(row int64, weight float64) float64 {
-	z := uint64(row+1) * 0x9e3779b97f4a7c15
+// uniform hashes a number to one between 0 and 1, by SplitMix64 (Steele, Lea and Flood 2014).
+func uniform(n uint64) float64 {
+	z := (n + 1) * 0x9e3779b97f4a7c15
 	z = (z ^ z>>30) * 0xbf58476d1ce4e5b9
 	z = (z ^ z>>27) * 0x94d049bb133111eb
-	return -math.Log((float64((z^z>>31)>>12)+0.5)/(1<<52)) / weight
+	return (float64((z^z>>31)>>12) + 0.5) / (1 << 52)
 }
 
-// jitter is a row's place, from 0 to 1, across a strip of points.
-func (p point) jitter() float64 {
-	_, fraction := math.Modf(float64(p.row) * math.Phi)
-	return fraction
-}
+// lot is a row's key. The rows with the smallest keys are a weighted random sample (Efraimidis and Spirakis 2006).
+func lot(row int64, weight float64) float64 { return -math.Log(uniform(uint64(row))) / weight }
+
+// jitter is a number from 0 to 1 that is fixed by the row, and unrelated between axes.
+func (p point) jitter(axis int) float64 { return uniform(uint64(p.row) + uint64(axis+2)<<48) }
 
 // thin returns the n points with the smallest keys, and the first classRows
 // of every class, in order of key. That order also keeps one class from hiding another.
@@ -49,6 +50,7 @@ func thin(points []point, n int) []point {
 	seen, kept := map[int]int{}, points[:0]
 	for i, p := range points {
 		if seen[p.class]++; i < n || seen[p.class] <= classRows {
+			p.extra = i >= n
 			kept = append(kept, p)
 		}
 	}

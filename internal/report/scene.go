@@ -98,6 +98,13 @@ func (s *scene) framed(a axis) axis {
 		seen = seen.with(room.clamp(b.mean - ellipseRadius*b.sd)).with(room.clamp(b.mean + ellipseRadius*b.sd))
 	}
 	a.span = seen.widened(0.04)
+	if a.column >= 0 {
+		a.step, a.origin = lattice(slices.DeleteFunc(places, func(x float64) bool { return !a.holds(x) }), a.width())
+	}
+	if a.step > 0 && math.Pow(a.width()/a.step, 2) < float64(len(s.rows.sample)) {
+		a.jitter = 0.7 * a.step
+		a.span = a.with(seen.low - a.jitter/2).with(seen.high + a.jitter/2)
+	}
 	return a
 }
 
@@ -123,5 +130,5 @@ func (s *scene) sampleNote(points []point) string {
 		return ""
 	}
 	return "Points are a random sample of " + whole(float64(len(points))) + " of " + counted(float64(s.rows.used), "row") +
-		either(s.rows.weighted, ", drawn by weight.", ".")
+		either(s.rows.weighted, ", drawn by weight", "") + either(points[len(points)-1].extra, ", with extra rows of the smallest clusters.", ".")
 }

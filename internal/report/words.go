@@ -93,7 +93,7 @@ func read(e model.Estimate, change func(float64) float64, suffix string) reading
 	if upper <= lower {
 		return reading{Value: rounded(value, math.Abs(value)/100) + suffix}
 	}
-	unit := (upper - lower) / 4
+	unit := (upper - lower) / 10
 	if lower > 0 {
 		unit = min(unit, value/2)
 	}

@@ -1,8 +1,9 @@
 // Each column's histogram, and the clusters' profiles.
 {
   const curveHeadroom = 4; // as in charts.go
+  const shown = data.columns.length > 12 ? 9 : 12;
 
-  tiles(byId("histograms"), data.columns, data.columns.length > 12 ? 9 : 12, "column", (column, width) => {
+  tiles(byId("histograms"), data.columns, shown, "column", (column, width) => {
     const axis = data.axes[column.axis], edge = (i) => column.start + i * column.barWidth;
     const [mean, lower, upper] = column.curves.map((curve) => unpack(curve).map((height) => height * curveHeadroom));
     const along = {x: (_, i) => i / (mean.length - 1), clip: true};
@@ -12,16 +13,16 @@
       x: axis, y: column.heights, width, height: Math.min(340, Math.max(180, 0.45 * width)), description: `Histogram of ${axis.name}`,
       marks: [
         Plot.rect(column.bars, {
-          x1: (_, i) => edge(i + 0.04), x2: (_, i) => edge(i + 0.96), y1: 0, y2: (rows) => rows / column.heights.width,
-          fill: grey, clip: true, title: (rows) => counted(rows, "row"),
+          x1: (_, i) => edge(i), x2: (_, i) => edge(i + 1), y1: 0, y2: (rows) => rows / column.heights.width,
+          fill: "#eceef1", stroke: "#b9bfc7", strokeWidth: 0.6, clip: true, title: (rows) => counted(rows, "row"),
         }),
-        Plot.areaY(mean, {...along, y1: lower, y2: upper, fill: ink, fillOpacity: 0.18, pointerEvents: "none"}),
-        crowded ? [] : Plot.areaY(bells, {...bell, y1: 0, y2: "1", fill: colour, fillOpacity: 0.2, pointerEvents: "none"}),
+        Plot.areaY(mean, {...along, y1: lower, y2: upper, fill: ink, fillOpacity: 0.2, pointerEvents: "none"}),
+        crowded ? [] : Plot.areaY(bells, {...bell, y1: 0, y2: "1", fill: colour, fillOpacity: 0.13, pointerEvents: "none"}),
         Plot.line(bells, {...bell, y: "1", stroke: colour, strokeWidth: crowded ? 0.8 : 1.6}),
         Plot.line(mean, {...along, y: mean, stroke: ink, strokeWidth: 1.2}),
       ],
     });
-    return {title: axis.title, note: column.note || (data.columns.some((c) => c.note) ? "\u00a0" : ""), plot};
+    return {title: axis.title, note: column.note || (data.columns.slice(0, shown).some((c) => c.note) ? "\u00a0" : ""), plot};
   });
 
   const cells = data.columns.flatMap((column, row) => column.profile.map(([mean, lower, upper, sd], k) => ({row, k, mean, lower, upper, sd})));
@@ -68,7 +69,7 @@
   if (holder) {
     byId("profile-note").textContent = roomy
       ? "The line is the mean’s 95% interval, and the pale bar one standard deviation of the cluster to each side."
-      : "Red is higher and blue lower. Point at a cell for its 95% interval.";
+      : "Red is higher and blue lower, darkest at 2.5. Point at a cell for its 95% interval; it has no figure if that includes 0.";
     onWidth(holder, (width) => {
       const names = data.columns.map((_, row) => shorten(nameOf(row), width < 600 ? 14 : 28));
       holder.replaceChildren((roomy ? dots : heatmap)(width, names, widest(names) + 14));

@@ -1,6 +1,6 @@
 // Overlap, the evidence for the number of clusters, and traces.
 if (byId("overlap-chart")) {
-  const all = d3.range(data.classes.length), side = Math.max(14, Math.min(64, 640 / all.length));
+  const all = d3.range(data.classes.length), side = Math.max(14, Math.min(56, 520 / all.length));
   const strongest = Math.max(0.1, data.leaks[0]?.share ?? 0);
   const sentence = (d) => `Rows of ${className(d.from)} are ${percent(d.share)} likely to be in ${className(d.to)}.`;
   const own = data.certainty.map((share, k) => ({from: k, to: k, share})).filter((d) => d.share > 0);

@@ -9,7 +9,9 @@
   // One further axis gives each class a strip of its own.
   const strips = data.axes.length, stripOf = (k) => 1 - (k + 0.5) / data.classes.length;
   const axes = [...data.axes, {name: "cluster", title: "cluster", ticks: data.classes.map((c, k) => ({value: stripOf(k), label: c.name}))}];
-  places.push(rows.map((row, i) => stripOf(classes[i]) + (0.6 * (((row * 0.6180339887) % 1) - 0.5)) / data.classes.length));
+  axes[strips].jitter = 0.6 / data.classes.length;
+  places.push(classes.map(stripOf));
+  const random = d3.randomLcg(0.5), spots = places.map((along, a) => along.map((place) => place + (axes[a].jitter ?? 0) * (random() - 0.5)));
 
   const ellipse = (c, x, y) => {
     const high = Math.max(x, y), low = Math.min(x, y);
@@ -20,7 +22,7 @@
     ]);
   };
 
-  const clusterMarks = (x, y) => {
+  const clusterMarks = (x, y, width, height) => {
     const [means, ...draws] = mixtures.map((clusters) => clusters.filter((c) => !hidden.has(c.k)));
     const outlined = byId("show-ellipses").checked, crowded = data.k > 12;
     if (y === strips) {
@@ -30,10 +32,19 @@
     }
     const outlines = (clusters, options) => Plot.line(clusters.flatMap((c, z) => ellipse(c, x, y).map((at) => [...at, z, c.k])),
       {x: "0", y: "1", z: "2", stroke: (d) => colourOf(d[3]), clip: true, ...options});
-    const centre = {x: (c) => c.means[x], y: (c) => c.means[y]};
+    const radius = crowded ? 9 : 11;
+    const badges = means.map((c) => ({x: c.means[x] * width, y: c.means[y] * height}));
+    d3.forceSimulation(badges).force("apart", d3.forceCollide(radius + 2)).velocityDecay(0.7).stop().tick(30);
+    const centre = {x: badges.map((b) => b.x / width), y: badges.map((b) => b.y / height)};
+    // A cluster wider than the frame is drawn faintly, as its arcs would only cross the rest.
+    const fits = ({k}) => 2 * data.ellipseRadius * Math.max(mixtures[0][k].sds[x], mixtures[0][k].sds[y]) <= 1.1;
     return [
-      outlined ? [outlines(draws.flat(), {strokeWidth: 0.7, strokeOpacity: 0.25}), outlines(means, {strokeWidth: crowded ? 1.4 : 2, className: "ellipses"})] : [],
-      Plot.dot(means, {...centre, r: crowded ? 9 : 11, fill: "white", fillOpacity: 0.88, stroke: (c) => colourOf(c.k)}),
+      outlined ? [
+        outlines(draws.flat().filter(fits), {strokeWidth: 0.7, strokeOpacity: 0.28}),
+        outlines(means.filter((c) => !fits(c)), {strokeWidth: 1, strokeOpacity: 0.45}),
+        outlines(means.filter(fits), {strokeWidth: crowded ? 1.4 : 2, className: "ellipses"}),
+      ] : [],
+      Plot.dot(means, {...centre, r: radius, fill: "white", fillOpacity: 0.88, stroke: (c) => colourOf(c.k)}),
       Plot.text(means, {...centre, text: (c) => String(c.k), fill: ink, fontSize: crowded ? 10 : 13}),
     ];
   };
@@ -52,7 +63,8 @@
     byId("show-ellipses").checked && y !== strips && mixtures.length > 1 &&
       `The thin ones, from ${mixtures.length - 1} posterior draws, show how far it could be off.`,
     Math.min(x, y) < data.axes.length - data.columns.length &&
-      `The directions are the combinations of columns that ${data.k > 1 ? "best separate the clusters" : "vary most"}, with any missing cells imputed.`,
+      `The directions are the combinations of columns that ${data.k > 1 ? "best separate the clusters" : "vary most"}; any missing cells are imputed.`,
+    [x, y].some((a) => a !== strips && axes[a].jitter) && "Rounded values are jittered.",
     unplaced > 0 && `Not shown: ${counted(unplaced, "row")} with a missing cell or beyond the frame.`,
   ].filter(Boolean).join(" ");
 
@@ -61,7 +73,7 @@
     const wanted = d3.range(rows.length).filter((i) => !hidden.has(classes[i]) && (uncertain(i) || !byId("only-uncertain").checked));
     const shown = d3.sort(wanted.filter((i) => !Number.isNaN(places[x][i] + places[y][i])), uncertain);
     const height = y === strips ? 70 + data.classes.length * (data.k > 12 ? 16 : 64) : Math.max(340, width * (data.k > 12 ? 0.75 : 0.55));
-    const at = {x: (i) => places[x][i], y: (i) => places[y][i]};
+    const at = {x: (i) => spots[x][i], y: (i) => spots[y][i]};
     const r = Math.max(1.6, Math.min(4, 1 + 0.09 * Math.sqrt((width * height) / rows.length)));
     byId("scatter").replaceChildren(chart({
       x: axes[x], y: axes[y], width, height, titled: true, description: `Rows by ${axes[x].name} and ${axes[y].name}`,
@@ -70,7 +82,7 @@
           ...at, r, className: "points", fill: (i) => colourOf(classes[i]), fillOpacity: 0.75, symbol: (i) => data.classes[classes[i]].symbol,
           stroke: (i) => (uncertain(i) ? ink : "none"), strokeWidth: r / 3, strokeOpacity: Math.max(0.4, Math.min(1, 150 / d3.sum(shown, uncertain))),
         }),
-        clusterMarks(x, y),
+        clusterMarks(x, y, width, height),
         Plot.tip(shown, Plot.pointer({...at, title: (i) => describe(i, x, y), maxRadius: 24, lineWidth: 40, fontSize: 12})),
       ],
     }));

@@ -5,50 +5,12 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/mixwell-go/mixwell/internal/model"
 	"github.com/mixwell-go/mixwell/internal/search"
 )
-
-// A trait is one way in which a cluster differs from the other rows.
-type trait struct {
-	Word, Column, Detail string
-	strength             float64
-}
-
-// traits finds what sets cluster k apart: up to three columns in which its
-// mean is clearly off the other clusters', or failing that its spread.
-func (p posterior) traits(k int) []trait {
-	if p.K == 1 {
-		return nil
-	}
-	var places, spreads []trait
-	for j := range p.Columns {
-		a := p.column(j)
-		bells := p.bells(p.mean, a)
-		own, others := bells[k], slices.Delete(slices.Clone(bells), k, k+1)
-		rest, mean := pool(others), p.Mean(k, j)
-		gap := (own.mean - rest.mean) / math.Sqrt((own.sd*own.sd+rest.sd*rest.sd)/2)
-		if math.Abs(gap) >= 0.5 && !(span{mean.Lower, mean.Upper}).holds(rest.mean) {
-			passed := slices.ContainsFunc(others, func(b bell) bool { return (b.mean-own.mean)*gap > 0 })
-			word := either(gap > 0, "high", "low") + either(p.K == 2, "er", either(passed, "", "est"))
-			here, there := a.raw(own.mean), a.raw(rest.mean)
-			unit := min(math.Abs(here-there)/10, either(a.log, min(here, there)/10, math.Inf(1)))
-			places = append(places, trait{word, a.name, rounded(here, unit) + " against " + rounded(there, unit), math.Abs(gap)})
-		}
-		if sd := p.SD(k, j); sd.Lower > 1.5*rest.sd || sd.Upper < rest.sd/1.5 {
-			ratio := own.sd / rest.sd
-			spreads = append(spreads, trait{
-				either(ratio > 1, "widely spread", "middling, tightly grouped"), a.name,
-				rounded(ratio, ratio/10) + " times the spread of the rest", math.Abs(math.Log(ratio)),
-			})
-		}
-	}
-	found := either(len(places) > 0, places, spreads)
-	slices.SortStableFunc(found, func(a, b trait) int { return cmp.Compare(b.strength, a.strength) })
-	return found[:min(len(found), either(len(places) > 0, 3, 2))]
-}
 
 // A check is one answer to whether the fit can be trusted.
 type check struct {
@@ -136,21 +98,24 @@ func (s *scene) overlapCheck() check {
 	case share <= 0.25:
 		return check{"note", "The clusters overlap somewhat.", detail}
 	}
-	return check{"doubt", "The clusters overlap heavily, so a row's label is often a guess.", detail}
+	return check{"doubt", "The clusters overlap heavily, so a row’s label is often a guess.", detail}
 }
 
 func (s *scene) shapeCheck(marginals []marginal) check {
 	// 1.36/√n is the 95% point of Kolmogorov's distance; the rest keeps a trifle in a huge table from counting.
 	limit := 0.02 + 1.36/math.Sqrt(min(float64(s.rows.used), s.rows.total))
+	gaps, order := make([]float64, len(marginals)), make([]int, len(marginals))
+	for i, m := range marginals {
+		gaps[i] = s.misfit(m)
+	}
+	floats.ArgsortStable(gaps, order)
 	var poor []string
-	worst := 0.0
-	for _, m := range marginals {
-		gap := s.misfit(m)
-		if worst = max(worst, gap); gap > limit {
-			poor = append(poor, m.name)
+	for i, gap := range slices.Backward(gaps) {
+		if gap > limit {
+			poor = append(poor, marginals[order[i]].name)
 		}
 	}
-	detail := fmt.Sprintf("The shares of the rows and of the fitted density below a value differ by at most %s percentage points.", rounded(100*worst, 0.1))
+	detail := fmt.Sprintf("Its percentiles are off by up to %s points.", rounded(100*slices.Max(gaps), 0.1))
 	if len(poor) == 0 {
 		return check{"good", "The fitted density follows the histograms.", detail}
 	}
@@ -169,13 +134,4 @@ func (p posterior) verdict(checks []check) string {
 		return "Use this fit with care."
 	}
 	return "No check casts doubt on this fit."
-}
-
-// sentence capitalises and ends one of the model's warnings.
-func sentence(text string) string {
-	text = shorten(text, 1000)
-	if text != "" && text[0] >= 'a' && text[0] <= 'z' {
-		text = strings.ToUpper(text[:1]) + text[1:]
-	}
-	return strings.TrimSuffix(text, ".") + "."
 }
