@@ -24,12 +24,23 @@ func Fit(ctx context.Context, data *Data, o Options) (_ *Model, err error) {
 	progress := &stageProgress{report: o.Progress}
 	settings.Progress = progress.set
 
-	// The rest of the memory is for the pool of rows, the draws and the collector's slack.
-	source := &pass.Local{Table: data.table, Threads: settings.Threads, Memory: o.Memory / 8, Progress: progress.inPass}
-	if o.Memory == 0 {
-		source.Memory = machineMemory() / 3
+	var source pass.Source
+	if o.Spark != nil {
+		runner, stop, err := o.Spark.source(data, progress)
+		if err != nil {
+			return nil, err
+		}
+		defer stop()
+		source = runner
+	} else {
+		// The rest of the memory is for the pool of rows, the draws and the collector's slack.
+		local := &pass.Local{Table: data.table, Threads: settings.Threads, Memory: o.Memory / 8, Progress: progress.inPass}
+		if o.Memory == 0 {
+			local.Memory = machineMemory() / 3
+		}
+		defer func() { err = errors.Join(err, local.Close()) }()
+		source = local
 	}
-	defer func() { err = errors.Join(err, source.Close()) }()
 	fitted, err := engine.Fit(ctx, data.table, source, settings)
 	if err != nil {
 		return nil, err

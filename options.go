@@ -59,6 +59,8 @@ type Options struct {
 	Memory int64 `json:"memory,omitempty"`
 	// Checkpoint names a file that lets a killed fit resume. Fit leaves it in place.
 	Checkpoint string `json:"checkpoint,omitempty"`
+	// Spark, if set, runs the passes over all rows. Threads and Memory then apply to the rest of the fit.
+	Spark *Spark `json:"spark,omitempty"`
 
 	// Progress is told the share that is done of each stage: "scan", "search",
 	// "anchor", "sample" and "summarise". Calls do not overlap.

@@ -21,6 +21,8 @@ type ScoreOptions struct {
 
 	// Threads defaults to all cores.
 	Threads int
+	// Spark, if set, scores the rows on a cluster.
+	Spark *Spark
 	// Progress is told the share of the rows that is done.
 	Progress func(done float64)
 }
@@ -52,6 +54,9 @@ type Class struct {
 func (m *Model) Score(ctx context.Context, data *Data, o ScoreOptions) (*Score, error) {
 	if err := cmp.Or(data.check(), inRange("--threads", o.Threads, 0, maxThreads)); err != nil {
 		return nil, err
+	}
+	if o.Spark != nil {
+		return o.Spark.score(ctx, m, data, o)
 	}
 	tally, err := m.fitted.Score(ctx, data.table, model.Scoring{By: o.By, Weights: o.Weights}, threadsOr(o.Threads), orSilent(o.Progress))
 	if err != nil {

@@ -85,7 +85,7 @@ func (a *app) rootCommand() *cobra.Command {
 		},
 	}
 	root.AddCommand(a.fitCommand(), a.summaryCommand(), a.predictCommand(), a.scoreCommand(),
-		a.sampleCommand(), a.drawsCommand(), a.plotCommand(), a.reportCommand())
+		a.sampleCommand(), a.drawsCommand(), a.plotCommand(), a.reportCommand(), a.workerCommand())
 	return root
 }
 

@@ -17,6 +17,7 @@ import (
 // fitFlags are the flags of fit.
 type fitFlags struct {
 	input
+	where   engineFlags
 	options mixwell.Options
 	burnin  int
 	config  string
@@ -40,8 +41,11 @@ a folder make one table, and - is standard input.`,
   mixwell fit shards/ --memory 2GiB --checkpoint fit.checkpoint --json`,
 		Args: arguments(1, -1),
 	}
-	command.RunE = running(func(ctx context.Context, paths []string) error {
+	command.RunE = running(func(ctx context.Context, paths []string) (err error) {
 		if err := f.settle(command.Flags()); err != nil {
+			return err
+		}
+		if f.options.Spark, err = a.chooseSpark(&f.where, f.options.Spark, paths); err != nil {
 			return err
 		}
 		if err := f.check(paths); err != nil {
@@ -67,7 +71,7 @@ func (f *fitFlags) addFlags(command *cobra.Command) {
 
 	flags.StringVarP(&f.model, "output", "o", "", "save the model to this `file`")
 	flags.BoolVar(&f.asJSON, "json", false, "print the summary as JSON")
-	flags.StringVar(&f.labels, "labels", "", "write each row with its cluster to this `file`")
+	flags.StringVar(&f.labels, "labels", "", "write each row with its cluster to this `file`; on Spark, a folder of parts")
 	flags.StringVar(&f.prefix, "prefix", "", "start the names of the columns that --labels adds with this `text`")
 	flags.StringVar(&f.plot, "plot", "", "draw the clusters to this .png, .svg or .pdf `file`")
 	flags.StringVar(&f.report, "report", "", "write a report to this .html `file`")
@@ -82,6 +86,7 @@ func (f *fitFlags) addFlags(command *cobra.Command) {
 	flags.StringVar(&f.config, "config", "", "read priors, a start and any other option from this JSON `file`")
 	flags.StringVar(&o.Checkpoint, "checkpoint", "", "keep progress in this `file`, and resume from it")
 	f.input.addFlags(command)
+	f.where.addFlags(command)
 	complete(command, "covariance", "full", "diag", "tied", "spherical")
 	complete(command, "sampler", "psgld", "sgld", "sghmc", "hmc", "nuts")
 }
@@ -151,6 +156,10 @@ func (f *fitFlags) check(inputs []string) error {
 	if f.config != "" {
 		inputs = append(slices.Clone(inputs), f.config)
 	}
+	if f.options.Spark != nil && f.labels != "" {
+		files := []string{f.model, f.plot, f.report, f.options.Checkpoint}
+		return cmp.Or(checkParts("--labels", f.labels, inputs, files...), checkOutputs(inputs, files...))
+	}
 	return cmp.Or(checkTableName(f.labels), checkOutputs(inputs, outputs...))
 }
 
@@ -161,6 +170,11 @@ func (a *app) fit(ctx context.Context, f *fitFlags, data *mixwell.Data, paths []
 		}
 	}
 	f.options.Progress, f.options.Notice = a.bar.set, a.say
+	release := func() {}
+	if f.labels != "" {
+		release = f.options.Spark.Hold()
+	}
+	defer release()
 	model, err := mixwell.Fit(ctx, data, f.options)
 	if err != nil {
 		return err
@@ -184,7 +198,13 @@ func (a *app) fit(ctx context.Context, f *fitFlags, data *mixwell.Data, paths []
 		if output.path == "" {
 			continue
 		}
-		if err := a.write(ctx, output.path, output.fill); err != nil {
+		if cluster := f.options.Spark; cluster != nil && output.path == f.labels {
+			err = cluster.WritePredictions(ctx, model, f.labels, data, mixwell.PredictOptions{Prefix: f.prefix, Progress: a.bar.of("labels")})
+			release()
+		} else {
+			err = a.write(ctx, output.path, output.fill)
+		}
+		if err != nil {
 			return err
 		}
 		printing = printing && output.path != "-"

@@ -13,6 +13,7 @@ import (
 func (a *app) predictCommand() *cobra.Command {
 	var (
 		in     input
+		where  engineFlags
 		o      mixwell.PredictOptions
 		output string
 	)
@@ -25,23 +26,35 @@ The model's columns are found by name.`,
   mixwell predict data.model new.csv --proba --impute -o labelled.parquet`,
 		Args: arguments(2, -1),
 		RunE: running(func(ctx context.Context, args []string) error {
-			if err := cmp.Or(checkTableName(output), checkOutputs(args, output)); err != nil {
+			cluster, err := a.chooseSpark(&where, nil, args[1:])
+			switch {
+			case err != nil:
+			case cluster != nil:
+				err = checkParts("-o", output, args[1:])
+			default:
+				err = cmp.Or(checkTableName(output), checkOutputs(args, output))
+			}
+			if err != nil {
 				return err
 			}
 			if o.Format, o.Threads = output, in.read.Threads; output != "-" {
 				o.Progress = a.bar.of("predict")
 			}
 			return a.withModelAndData(ctx, &in, args, func(model *mixwell.Model, data *mixwell.Data) error {
+				if cluster != nil {
+					return cluster.WritePredictions(ctx, model, output, data, o)
+				}
 				return a.write(ctx, output, func(w io.Writer) error { return model.WritePredictions(ctx, w, data, o) })
 			})
 		}),
 	}
 	flags := command.Flags()
 	flags.SortFlags = false
-	flags.StringVarP(&output, "output", "o", "-", "write to this CSV, TSV or Parquet `file`")
+	flags.StringVarP(&output, "output", "o", "-", "write to this CSV, TSV or Parquet `file`; on Spark, a folder of parts")
 	flags.BoolVar(&o.Memberships, "proba", false, "add every cluster's probability, as p0, p1, ...")
 	flags.BoolVar(&o.Impute, "impute", false, "fill missing cells with their posterior mean")
 	flags.StringVar(&o.Prefix, "prefix", "", "start the names of the added columns with this `text`")
 	in.addFlags(command)
+	where.addFlags(command)
 	return command
 }

@@ -14,6 +14,7 @@ import (
 func (a *app) scoreCommand() *cobra.Command {
 	var (
 		in     input
+		where  engineFlags
 		o      mixwell.ScoreOptions
 		asJSON bool
 	)
@@ -24,7 +25,10 @@ func (a *app) scoreCommand() *cobra.Command {
 		Example: `  mixwell score data.model held-out.csv
   mixwell score penguins.model penguins.csv --by species`,
 		Args: arguments(2, -1),
-		RunE: running(func(ctx context.Context, args []string) error {
+		RunE: running(func(ctx context.Context, args []string) (err error) {
+			if o.Spark, err = a.chooseSpark(&where, nil, args[1:]); err != nil {
+				return err
+			}
 			o.Threads, o.Progress = in.read.Threads, a.bar.of("score")
 			return a.withModelAndData(ctx, &in, args, func(model *mixwell.Model, data *mixwell.Data) error {
 				score, err := model.Score(ctx, data, o)
@@ -47,6 +51,7 @@ func (a *app) scoreCommand() *cobra.Command {
 	flags.StringVar(&o.Weights, "weights", "", "a `column` that says how many rows each row stands for")
 	flags.BoolVar(&asJSON, "json", false, "print JSON")
 	in.addFlags(command)
+	where.addFlags(command)
 	return command
 }
 

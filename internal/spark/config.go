@@ -1,0 +1,76 @@
+// Package spark runs the passes over all rows on Apache Spark.
+//
+// The driver starts one spark-submit, which runs bridge.py. For each pass it hands the bridge a job and a
+// list of tasks. Spark schedules and retries them, and each one runs Work in a copy of the mixwell binary.
+// The driver merges the results in task order.
+package spark
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"slices"
+	"strings"
+	"time"
+)
+
+// A Config says how to reach a cluster. The library's Spark type documents the fields.
+type Config struct {
+	Master  string
+	Options []string
+	Worker  string
+}
+
+// switches are the options of spark-submit that take no value.
+var switches = []string{"-v", "--verbose", "--load-spark-defaults"}
+
+// Validate refuses options that would keep spark-submit from running the bridge on this machine.
+func (c Config) Validate() error {
+	for rest := c.Options; len(rest) > 0; rest = rest[1:] {
+		name, value, joined := strings.Cut(rest[0], "=")
+		if !strings.HasPrefix(name, "-") || strings.ContainsAny(name, " \t") {
+			return fmt.Errorf("%q is not one spark-submit option; write each as in --spark-option=--conf=spark.cores.max=100", rest[0])
+		}
+		if slices.Contains(switches, rest[0]) {
+			continue
+		}
+		if !joined && len(rest) > 1 {
+			rest, value = rest[1:], rest[1]
+		}
+		switch {
+		case value == "":
+			return fmt.Errorf("the spark-submit option %s has no value; write it as --spark-option=%[1]s=VALUE", name)
+		case name == "--master" || name == "--remote":
+			return fmt.Errorf("%s cannot be a further spark-submit option; name the cluster with mixwell's own --master", name)
+		case name == "--deploy-mode" && value != "client":
+			return errors.New("the sampler runs on this machine, so the deploy mode must be client; leave out --deploy-mode")
+		}
+	}
+	return nil
+}
+
+// arguments are spark-submit's, up to the script. A later option overrides an earlier one.
+func (c Config) arguments() []string {
+	args := []string{"--name", "mixwell", "--deploy-mode", "client"}
+	if c.Master != "" {
+		args = append(args, "--master", c.Master)
+	}
+	return append(args, c.Options...)
+}
+
+// checkMaster tries a standalone master's port, since Spark takes a minute to give up on one.
+func (c Config) checkMaster(ctx context.Context) (err error) {
+	addresses, standalone := strings.CutPrefix(c.Master, "spark://")
+	if !standalone {
+		return nil
+	}
+	dialer := net.Dialer{Timeout: 10 * time.Second}
+	for address := range strings.SplitSeq(addresses, ",") {
+		var connection net.Conn
+		if connection, err = dialer.DialContext(ctx, "tcp", address); err == nil {
+			return connection.Close()
+		}
+	}
+	return fmt.Errorf("cannot reach the Spark master %s: %w; check that it is running, and that --master is the spark://HOST:PORT on its web page", c.Master, err)
+}

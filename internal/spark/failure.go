@@ -1,0 +1,69 @@
+package spark
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// A workerFailure is the last try of a task that Spark gave up on.
+type workerFailure struct {
+	Host string `json:"host"`
+	// System and Machine are as uname gives them.
+	System  string `json:"system"`
+	Machine string `json:"machine"`
+	// Started says that the binary ran. Status is then its exit code, or minus the signal that ended it.
+	Started bool `json:"started"`
+	Status  int  `json:"status"`
+	// Message is the worker's standard error, or why it did not start.
+	Message string `json:"message"`
+}
+
+// goArchitectures has the machine names that Go spells differently.
+var goArchitectures = map[string]string{"x86_64": "amd64", "aarch64": "arm64", "i686": "386", "armv7l": "arm", "loongarch64": "loong64"}
+
+func (f *workerFailure) explain(worker binary) error {
+	system, machine := strings.ToLower(f.System), cmp.Or(goArchitectures[f.Machine], f.Machine)
+	build := fmt.Sprintf("build one with 'CGO_ENABLED=0 GOOS=%s GOARCH=%s go build -o worker ./cmd/mixwell' and pass --spark-worker worker", system, machine)
+	message, ours := strings.CutPrefix(strings.TrimSpace(f.Message), "mixwell: ")
+	switch {
+	case ours:
+		return fmt.Errorf("on the executor at %s: %s", f.Host, message)
+	case system+"/"+machine != worker.platform:
+		return fmt.Errorf("the executor at %s is %s/%s and cannot run %s, a binary for %s; %s", f.Host, system, machine, worker.path, worker.platform, build)
+	case !f.Started || strings.Contains(message, "GLIBC"):
+		return fmt.Errorf("the executor at %s cannot start the worker: %s; check that Spark's work folder may hold programs, and if the binary needs another C library, %s",
+			f.Host, message, build)
+	case f.Status < 0:
+		return fmt.Errorf("the worker at %s was killed by signal %d, and Spark has no tries left; if memory ran out, raise spark.executor.memoryOverhead or run fewer tasks at once",
+			f.Host, -f.Status)
+	}
+	return fmt.Errorf("the worker at %s ended with status %d:\n%s", f.Host, f.Status, strings.TrimRight(gist(message), "\n"))
+}
+
+// complaint matches the lines of a log that state a cause, and not those of a stack trace.
+var complaint = regexp.MustCompile(`^(\S.*)?(\bERROR\b|(Error|Exception|error|panic): )`)
+
+// gist indents the first complaints in a program's output, or else its last lines.
+func gist(output string) string {
+	const mostLines, longest = 3, 400
+	var all, complaints []string
+	for line := range strings.Lines(output) {
+		if line = strings.TrimRight(line, " \r\n"); line != "" {
+			all = append(all[max(0, len(all)-mostLines+1):], line)
+		}
+		if len(complaints) < mostLines && complaint.MatchString(line) && !slices.Contains(complaints, line) {
+			complaints = append(complaints, line)
+		}
+	}
+	if len(complaints) == 0 {
+		complaints = all
+	}
+	var text strings.Builder
+	for _, line := range complaints {
+		fmt.Fprintf(&text, "  %.*s\n", longest, line)
+	}
+	return text.String()
+}

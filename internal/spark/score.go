@@ -1,0 +1,37 @@
+package spark
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+
+	"github.com/mixwell-go/mixwell/internal/model"
+)
+
+// Score is model.Model.Score on the cluster.
+func (r *Runner) Score(ctx context.Context, m *model.Model, s model.Scoring) (*model.Tally, error) {
+	// The size of a tally of a hundred known classes.
+	resultBytes := 100 * 8 * m.K
+	j, err := r.modelJob(scorePass, m)
+	if err != nil {
+		return nil, err
+	}
+	for _, column := range []struct{ flag, name string }{{"--by", s.By}, {"--weights", s.Weights}} {
+		if _, err := r.table.Find(column.name); column.name != "" && err != nil {
+			return nil, fmt.Errorf("%s: %w", column.flag, err)
+		}
+	}
+	j.Scoring = s
+	tally := &model.Tally{}
+	return tally, r.run(ctx, j, each(resultBytes), func(next *result) { tally.Merge(next.Tally) })
+}
+
+// modelJob starts a job that carries the model, if the table has the model's columns.
+func (r *Runner) modelJob(kind string, m *model.Model) (job, error) {
+	if _, err := m.Locate(r.table); err != nil {
+		return job{}, err
+	}
+	var file bytes.Buffer
+	err := m.Write(&file)
+	return job{Kind: kind, Model: file.Bytes()}, err
+}
