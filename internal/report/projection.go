@@ -102,15 +102,16 @@ func (p posterior) pairwiseScatter(columns []int, whiten mat.Matrix) *mat.SymDen
 // explained centres a direction, names it after the columns that it follows most closely, and turns it to rise with the first.
 func (p posterior) explained(a axis, number int) axis {
 	var followed []term
+	bells := p.bells(p.mean, a)
 	for _, t := range a.terms {
-		followed = append(followed, term{t.column, p.correlation(a, p.column(t.column))})
+		followed = append(followed, term{t.column, p.correlation(a, bells, t.column)})
 	}
 	slices.SortStableFunc(followed, func(s, t term) int { return cmp.Compare(math.Abs(t.factor), math.Abs(s.factor)) })
 	sign := math.Copysign(1, followed[0].factor)
 	for i := range a.terms {
 		a.terms[i].factor *= sign
 	}
-	a.shift = -pool(p.bells(p.mean, a)).mean
+	a.shift = -sign * pool(bells).mean
 	var words []string
 	for _, t := range followed[:2] {
 		if math.Abs(t.factor) >= math.Abs(followed[0].factor)/2 {
@@ -121,11 +122,13 @@ func (p posterior) explained(a axis, number int) axis {
 	return a
 }
 
-// correlation is that of two axes over all clusters together.
-func (p posterior) correlation(x, y axis) float64 {
-	allX, allY, sum := pool(p.bells(p.mean, x)), pool(p.bells(p.mean, y)), 0.0
-	for _, b := range p.blobs(p.mean, x, y) {
-		sum += b.x.weight * (b.correlation*b.x.sd*b.y.sd + (b.x.mean-allX.mean)*(b.y.mean-allY.mean))
+// correlation is that of an axis, whose bells are given, with column j over all clusters together.
+func (p posterior) correlation(x axis, xs []bell, j int) float64 {
+	y := p.column(j)
+	ys := p.bells(p.mean, y)
+	allX, allY, sum := pool(xs), pool(ys), 0.0
+	for k, b := range xs {
+		sum += b.weight * (p.covariance(p.mean, k, x, y) + (b.mean-allX.mean)*(ys[k].mean-allY.mean))
 	}
 	return sum / allX.weight / allX.sd / allY.sd
 }

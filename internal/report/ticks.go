@@ -31,7 +31,7 @@ func (a axis) ticks(n int) []tick {
 		leads = []float64{1, 3}
 	}
 	var ticks []tick
-	stride := math.Ceil((high - low) / float64(n))
+	stride := max(1, math.Round((high-low)/float64(n)))
 	for power := stride * math.Floor(low/stride); power <= high; power += stride {
 		for _, lead := range leads {
 			if v := lead * math.Pow10(int(power)); a.holds(math.Log(v)) {

@@ -40,5 +40,8 @@ func (p posterior) traits(k int) []trait {
 	}
 	found := either(len(places) > 0, places, spreads)
 	slices.SortStableFunc(found, func(a, b trait) int { return cmp.Compare(b.strength, a.strength) })
+	for len(found) > 1 && found[len(found)-1].strength < found[0].strength/4 {
+		found = found[:len(found)-1] // a trifle beside the first
+	}
 	return found[:min(len(found), either(len(places) > 0, 3, 2))]
 }
