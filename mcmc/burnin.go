@@ -43,7 +43,7 @@ func (r *run) burninLength() int {
 	if len(r.posterior.ChainStarts) > 0 || r.options.QuietSteps > 0 {
 		length = 100 + 4*length
 	}
-	return r.options.QuietSteps + min(ceil(length), max(20, r.options.MaxGradients/(4*r.options.Chains)))
+	return r.options.QuietSteps + min(ceil(length), max(20, r.gradientLimit()/(4*r.options.Chains)))
 }
 
 // planBurnin lays out the windows of burn-in, lengthened by a factor, and
@@ -142,7 +142,7 @@ func (r *run) endWindow() error {
 // allowed. A minibatch burn-in is planned within that share.
 func (r *run) burninOverBudget() bool {
 	o := &r.options
-	return r.Tuning.Exact && o.Burnin == nil && o.Draws == 0 && r.Gradients > o.MaxGradients/2
+	return r.Tuning.Exact && o.Burnin == nil && o.Draws == 0 && r.Gradients > r.gradientLimit()/2
 }
 
 const noisePairs = 48

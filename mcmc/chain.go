@@ -100,11 +100,15 @@ func (c *chain) start(seed uint64, given []float64) bool {
 		return c.plausible(math.Inf(1))
 	}
 	fillNormal(c.noise, c.random)
+	noise := 0.0
+	if !t.Exact {
+		noise = t.Noise / float64(t.Batch)
+	}
 	for spread := 1.0; spread > 1e-6; spread *= 0.7 {
 		copy(c.At.Theta, t.Gaussian.offset(t.Centre, spread, c.noise))
 		// A Gaussian's gradient is about 1 in each coordinate. A far larger one
 		// means that the approximation overshot a wall.
-		if c.plausible(6 * math.Sqrt(t.Stiffest+t.Noise/float64(max(1, t.Batch)))) {
+		if c.plausible(6 * math.Sqrt(t.Stiffest+noise)) {
 			return true
 		}
 	}

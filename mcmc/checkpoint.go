@@ -28,7 +28,7 @@ func (r *run) fingerprint() string {
 		stateVersion, p.Start, p.ChainStarts, p.Whitened, p.Rows, p.Costs, p.Quantities,
 		o.Sampler, o.Gradient, o.BatchSize, steps, fmt.Sprintf("%T", o.Preconditioner), rms, r.fixedMetric,
 		o.Friction, o.FreshNoise, o.QuietSteps, o.Chains, *cmp.Or(o.Burnin, new(-1)), o.Draws, o.Thin,
-		o.MinESS, o.MaxStored, o.MaxGradients, o.Seed)))
+		o.MinESS, o.MaxStored, o.MaxGradients, o.MaxCost, o.Seed)))
 }
 
 // save hands the state, followed by its digest, to the caller if one is due.

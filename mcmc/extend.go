@@ -16,9 +16,21 @@ const (
 
 func (r *run) storedPerChain() int { return max(2*fewestDraws, r.options.MaxStored/len(r.chains)) }
 
+// gradientLimit returns the cap on gradients at their present price.
+func (r *run) gradientLimit() int {
+	costs, rows := r.posterior.Costs, float64(r.Tuning.Batch)
+	if r.options.MaxCost == 0 {
+		return r.options.MaxGradients
+	}
+	if r.Tuning.Exact {
+		rows = costs.Exact
+	}
+	return min(r.options.MaxGradients, ceil(r.options.MaxCost/(rows+costs.Step)))
+}
+
 // affordable returns the iterations that each chain can still run.
 func (r *run) affordable() int {
-	return ceil(float64(r.options.MaxGradients-r.Gradients) / (r.gradientsPerIteration() * float64(len(r.chains))))
+	return ceil(float64(r.gradientLimit()-r.Gradients) / (r.gradientsPerIteration() * float64(len(r.chains))))
 }
 
 // firstGoal returns the iterations that should suffice, and the stride to store them at.

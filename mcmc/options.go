@@ -100,6 +100,8 @@ type Options struct {
 	// MaxGradients stops a run that extends itself. The default is 2,000,000.
 	// Tuning and ten draws a chain are always completed.
 	MaxGradients int
+	// MaxCost, if set, does the same once the steps have cost this much, in the rows of [Costs].
+	MaxCost float64
 
 	// Seed decides the result. Threads, by default GOMAXPROCS, does not.
 	Seed    uint64
@@ -143,6 +145,8 @@ func (o *Options) validate(p *Posterior) error {
 		return fmt.Errorf("mcmc: unknown kind of gradient %d", o.Gradient)
 	case !nonNegative(o.MinESS) || o.MinESS > 1e8:
 		return fmt.Errorf("mcmc: MinESS is %g; it must lie between 0 and 1e8", o.MinESS)
+	case !nonNegative(o.MaxCost):
+		return fmt.Errorf("mcmc: MaxCost is %g; it must be finite and not negative", o.MaxCost)
 	case o.Draws > 0 && o.Draws < minDraws:
 		return fmt.Errorf("mcmc: %d draws a chain cannot be diagnosed; ask for at least %d", o.Draws, minDraws)
 	case len(p.ChainStarts) > 0 && o.Chains > 0 && o.Chains != len(p.ChainStarts):

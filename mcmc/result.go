@@ -36,6 +36,9 @@ type Result struct {
 	// Widening estimates the factor by which minibatch noise has raised the
 	// standard deviation along the worst direction. It is 1 if Exact.
 	Widening float64
+	// Noise is the variance of a minibatch gradient along that direction, in
+	// preconditioned units, times the batch size. It is 0 if it was never measured.
+	Noise float64
 }
 
 // Trace returns a copy of one quantity's draws, indexed by chain and draw.
@@ -57,7 +60,7 @@ func (r *run) result(draws [][][]float64, summaries []Summary) *Result {
 	result := &Result{
 		Draws: draws, Summaries: summaries, Converged: r.worstShortfall(summaries) <= 1,
 		Exact: t.Exact, StepSize: r.stepSize(steps), BatchSize: t.Batch, Burnin: steps - r.Done, Thin: r.Stride,
-		Acceptance: 1, Gradients: r.Gradients + r.team.takeGradientCount(), Widening: t.Widening,
+		Acceptance: 1, Gradients: r.Gradients + r.team.takeGradientCount(), Widening: t.Widening, Noise: t.Noise,
 	}
 	for _, s := range summaries {
 		if !s.Constant {

@@ -229,7 +229,7 @@ func (r *run) typicalPoints(count int) [][]float64 {
 
 func (r *run) useExactGradients() {
 	t := &r.Tuning
-	t.Exact, t.Batch, t.Noise, t.Widening = true, 0, 0, 1
+	t.Exact, t.Batch, t.Widening = true, 0, 1
 	// The leapfrog step that keeps a fixed acceptance falls as the fourth root
 	// of the dimension (Beskos et al. 2013).
 	t.Step = 1.3 / math.Sqrt(math.Sqrt(float64(r.dim))*t.Stiffest)

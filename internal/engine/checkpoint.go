@@ -33,7 +33,9 @@ type checkpointState struct {
 	Search *search.Result
 	Shared mixture.Shared
 	Means  []mixture.MeanPrior
-	// Passes are the anchor's, in order.
+	// DeckRows is 0 unless the deck was enlarged, after that many EarlierPasses.
+	DeckRows, EarlierPasses int
+	// Passes are the present anchor's, in order.
 	Passes []*pass.Totals
 	Chains []byte
 }

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"math"
-	"math/rand/v2"
 
 	"github.com/mixwell-go/mixwell/internal/kernel"
 	"github.com/mixwell-go/mixwell/internal/mixture"
@@ -20,10 +19,12 @@ type deck struct {
 	perCard  int // tiles
 	cardRows int
 	baseline []tile.Stats // of each card
+	// concentration is the sum of the squared chances of the pool's rows: 1/n if n are equally likely.
+	concentration float64
 }
 
 const (
-	deckRows = 1 << 16
+	usualDeckRows = 1 << 16
 	// baselineValues bounds the memory of the cards' statistics.
 	baselineValues = 1 << 23
 	fewestCards    = 32
@@ -33,8 +34,9 @@ func (d *deck) rows() int { return len(d.baseline) * d.cardRows }
 
 func (d *deck) card(i int) []*tile.Tile { return d.tiles[i*d.perCard : (i+1)*d.perCard] }
 
-// newDeck draws a deck for mixtures near p. Cards divide batch, unless that is 0.
-func newDeck(pool *tile.Sample, share []float64, p *mixture.Params, rows, batch int, rng *rand.Rand) *deck {
+// newDeck draws a deck for mixtures near p, whose cards divide any batch size that the user has set.
+func (f *fit) newDeck(p *mixture.Params, rows int) *deck {
+	share, batch := importance(f.pool, p, f.Threads), f.Chains.BatchSize
 	cards := max(fewestCards, baselineValues/len(tile.NewStats(&p.Density)))
 	tileRows, perCard := tile.Rows, (rows/tile.Rows+cards-1)/cards
 	if batch > 0 {
@@ -43,7 +45,12 @@ func newDeck(pool *tile.Sample, share []float64, p *mixture.Params, rows, batch 
 	}
 	d := &deck{perCard: perCard, cardRows: perCard * tileRows}
 	d.baseline = make([]tile.Stats, min(cards, rows/d.cardRows))
-	d.tiles = pool.Resample(d.rows(), share, rng).TilesOf(tileRows)
+	d.tiles = f.pool.Resample(d.rows(), share, f.random(deckStream)).TilesOf(tileRows)
+	total := 0.0
+	for _, v := range share {
+		total += v
+	}
+	d.concentration = kernel.Dot(share, share) / (total * total)
 	return d
 }
 

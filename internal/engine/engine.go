@@ -17,7 +17,9 @@ type fit struct {
 	Settings
 	table  *table.Table
 	source pass.Source
-	passes int
+	// passes counts all passes over the rows, and turn those of the present anchor.
+	passes, turn int
+	deckRows     int
 
 	// The scan sets these.
 	columns []model.Column
@@ -26,15 +28,16 @@ type fit struct {
 	profile *pass.Profile
 	pool    *tile.Sample
 	// whole says that the pool holds every row.
-	whole bool
-	prior *mixture.Prior
+	whole     bool
+	poolTiles func() []*tile.Tile
+	prior     *mixture.Prior
 
 	progress *checkpoint
 }
 
 // Fit clusters the table, whose rows the source passes over.
 func Fit(ctx context.Context, t *table.Table, source pass.Source, s Settings) (*model.Model, error) {
-	f := &fit{Settings: s, table: t, source: source}
+	f := &fit{Settings: s, table: t, source: source, deckRows: usualDeckRows}
 	if err := f.scan(ctx); err != nil {
 		return nil, err
 	}
@@ -42,15 +45,24 @@ func Fit(ctx context.Context, t *table.Table, source pass.Source, s Settings) (*
 	if err != nil {
 		return nil, err
 	}
-	anchor, err := f.anchor(ctx, found)
-	if err != nil {
-		return nil, err
+	// The loop repeats only when the deck proves too small to stand for all rows.
+	for {
+		anchor, err := f.anchor(ctx, found)
+		if err != nil {
+			return nil, err
+		}
+		if anchor.adrift && f.enlarge(8) {
+			continue
+		}
+		chains, err := f.sample(ctx, anchor)
+		if err != nil {
+			return nil, err
+		}
+		if lack := f.shortfall(anchor, chains); lack > 1 && chains.Converged && f.enlarge(2*lack) {
+			continue
+		}
+		return f.summarise(ctx, found, anchor, chains)
 	}
-	chains, err := f.sample(ctx, anchor)
-	if err != nil {
-		return nil, err
-	}
-	return f.summarise(ctx, found, anchor, chains)
 }
 
 // The random streams of the stages are apart, so that a resumed fit draws what an unbroken one does.

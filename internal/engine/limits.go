@@ -53,11 +53,16 @@ func (f *fit) largestK() int {
 
 // poolRows is the number of rows to keep for the search and the minibatches.
 func (f *fit) poolRows() int {
+	return min(f.mostRows(), max(4*f.deckRows, 4096*f.K))
+}
+
+// mostRows is the number of rows that memory allows a pool or a deck.
+func (f *fit) mostRows() int {
 	cells := int64(1 << 25)
 	if f.Memory > 0 {
 		cells = min(cells, f.Memory/8/8)
 	}
-	return int(max(1024, min(max(1<<18, 4096*int64(f.K)), cells/int64(len(f.columns)+1))))
+	return int(max(1024, cells/int64(len(f.columns)+1)))
 }
 
 // drawBytes is the memory that the chains' draws may take.

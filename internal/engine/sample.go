@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/mixwell-go/mixwell/internal/mixture"
 	"github.com/mixwell-go/mixwell/internal/tile"
@@ -28,7 +29,7 @@ func (f *fit) sample(ctx context.Context, a *anchor) (*mcmc.Result, error) {
 		options.Gradient, options.BatchSize = mcmc.ExactGradient, 0
 	}
 	if options.Draws == 0 {
-		options.MaxGradients = cmp.Or(options.MaxGradients, f.gradientLimit(a, options))
+		options.MaxCost, options.MaxGradients = f.costLimit(a), math.MaxInt32
 		options.MaxStored = int(min(max(2000, 4*options.MinESS), float64(f.drawBytes()/8/int64(posterior.Quantities))))
 	} else if bytes := 8 * float64(options.Draws) * float64(options.Chains) * float64(posterior.Quantities); bytes > 8*float64(f.drawBytes()) {
 		return nil, fmt.Errorf("%d chains of %d draws would take %.0f MiB; lower --draws, or raise --memory", options.Chains, options.Draws, bytes/(1<<20))
@@ -60,7 +61,7 @@ func (f *fit) usesAllRows() bool {
 // only where every cluster has enough rows for a nearly Gaussian posterior.
 func (f *fit) wantsMinibatches(a *anchor) bool {
 	switch {
-	case f.usesAllRows() || f.Chains.Gradient == mcmc.PlainMinibatch:
+	case f.usesAllRows() || f.Chains.Gradient == mcmc.PlainMinibatch || a.digest != nil:
 		return false
 	case f.Chains.BatchSize > 0 || f.Chains.Gradient == mcmc.ControlVariates:
 		return true
@@ -82,19 +83,21 @@ func stepRows(p *mixture.Params) float64 {
 	return float64(p.K*work) / float64(tile.RowCost(&p.Density))
 }
 
-// gradientLimit caps a run that does not converge: at a few seconds' work, but
-// never at fewer gradients than a large model needs.
-func (f *fit) gradientLimit(a *anchor, o mcmc.Options) int {
-	const work, fewest, most = 1.2e11, 16_000, 1_000_000
-	rows := min(f.pool.Len(), deckRows)
-	if o.Gradient != mcmc.ExactGradient && !f.usesAllRows() {
-		rows = min(rows, 2048)
+// costLimit caps, in rows, a run that does not converge: at about a second's
+// work on a small table and a quarter of a minute's on a large one, but never
+// at fewer steps than a large model needs.
+func (f *fit) costLimit(a *anchor) float64 {
+	const leastWork, mostWork, steps = 3e10, 6e11, 20_000
+	rowWork, step := float64(tile.RowCost(&a.params.Density)), stepRows(a.params)
+	rows := f.exactRows(a)
+	limit := max(leastWork/rowWork, min(mostWork/rowWork, steps*(rows+step)), steps*(min(rows, 2048)+step))
+	if f.usesAllRows() {
+		limit = max(limit, steps*(rows+step)/2)
 	}
-	limit := max(fewest, min(most, work/((float64(rows)+stepRows(a.params))*float64(tile.RowCost(&a.params.Density)))))
-	if o.Sampler == mcmc.HMC || o.Sampler == mcmc.NUTS {
+	if f.Chains.Sampler != mcmc.PSGLD {
 		limit *= 4
 	}
-	return int(min(1e12, limit*max(1, o.MinESS/400)*float64(max(4, o.Chains))/4))
+	return limit * max(1, f.Chains.MinESS/400) * float64(max(4, f.Chains.Chains)) / 4
 }
 
 // posterior describes the model to the samplers. A pass that fails calls fail.
@@ -109,6 +112,7 @@ func (f *fit) posterior(ctx context.Context, fail func(error), a *anchor) (mcmc.
 	quantities := mixture.Quantities{Shape: f.shape, K: k, Background: a.prior.Background}
 	p := mcmc.Posterior{
 		Start: make([]float64, coordinates().Dim()), Whitened: !f.Softplus, Rows: int(f.profile.Rows), Quantities: quantities.Len(),
+		Costs:       mcmc.Costs{Exact: f.exactRows(a), Step: stepRows(a.params)},
 		NewRecorder: func(int) func(values, theta []float64) { return newRecorder(quantities, coordinates(), a.params) },
 	}
 	if f.Softplus {
@@ -126,22 +130,20 @@ func (f *fit) posterior(ctx context.Context, fail func(error), a *anchor) (mcmc.
 
 	minibatches := f.wantsMinibatches(a)
 	if minibatches {
-		p.Rows = max(p.Rows, a.deck.rows())
-		p.Costs = mcmc.Costs{MinBatch: a.deck.cardRows, MaxBatch: a.deck.rows() / 2, Exact: float64(f.pool.Len()), Step: stepRows(a.params)}
-		if !f.whole {
-			p.Costs.Exact = float64(a.deck.rows())
-		}
+		p.Rows, p.Costs.MinBatch, p.Costs.MaxBatch = max(p.Rows, a.deck.rows()), a.deck.cardRows, a.deck.rows()/2
 	}
 	p.NewTarget = func() mcmc.Target {
-		t := &target{point: newPoint(a.prior, k, coordinates()), anchor: a}
-		threads := max(1, f.Threads/f.Chains.Chains)
-		switch {
-		case f.whole:
-			t.sum = tile.NewSummer(a.tiles, &a.params.Density, threads).Sum
-		case f.usesAllRows():
-			t.sum = f.sumAllRows(ctx, fail)
-		default:
-			t.sum, t.rest = tile.NewSummer(a.deck.tiles, &a.params.Density, threads).Sum, a.rest
+		t := &target{point: newPoint(a.prior, k, coordinates()), anchor: a, sum: f.sumAllRows(ctx, fail)}
+		tiles := f.poolTiles
+		if standIn := f.standIn(a); standIn != nil {
+			tiles, t.rest = func() []*tile.Tile { return standIn }, a.rest
+		}
+		if f.whole || t.rest != nil {
+			// A run on minibatches never needs the summer.
+			summer := sync.OnceValue(func() *tile.Summer {
+				return tile.NewSummer(tiles(), &a.params.Density, max(1, f.Threads/f.Chains.Chains))
+			})
+			t.sum = func(stats tile.Stats, p *tile.Density, centres []float64) { summer().Sum(stats, p, centres) }
 		}
 		if minibatches {
 			return minibatchTarget{t}
@@ -149,6 +151,25 @@ func (f *fit) posterior(ctx context.Context, fail func(error), a *anchor) (mcmc.
 		return t
 	}
 	return p, nil
+}
+
+// standIn is the rows that an exact gradient sums in place of the table's, or nil.
+func (f *fit) standIn(a *anchor) []*tile.Tile {
+	switch {
+	case f.usesAllRows():
+		return nil
+	case a.digest != nil || f.whole:
+		return a.digest
+	}
+	return a.deck.tiles
+}
+
+// exactRows is the number of rows in an exact gradient.
+func (f *fit) exactRows(a *anchor) float64 {
+	if tiles := f.standIn(a); tiles != nil {
+		return float64(len(tiles) * tiles[0].N)
+	}
+	return float64(f.profile.Rows)
 }
 
 // sumAllRows makes a full pass for every gradient.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"sync"
 
 	"github.com/mixwell-go/mixwell/internal/mixture"
 	"github.com/mixwell-go/mixwell/internal/model"
@@ -125,7 +126,7 @@ func (f *fit) drawPool(ctx context.Context) (err error) {
 	if f.pool, err = f.source.Pool(ctx, f.view, pick); err != nil {
 		return err
 	}
-	f.passes += 2
+	f.passes, f.poolTiles = 2, sync.OnceValue(f.pool.Tiles)
 	if !f.whole && f.pool.Len() > 1 {
 		return nil
 	}

@@ -43,6 +43,12 @@ func (f *fit) summarise(ctx context.Context, found *search.Result, a *anchor, ch
 	m.ChoosePanel(rows.Tiles(), f.Threads)
 	f.countRows(m, a, order)
 	m.Warnings = f.warnings(m, found, order, chains)
+	// Twice the allowed error still leaves the worst interval within a tenth of its width.
+	if anchorless := a.adrift && !f.usesAllRows(); anchorless || f.shortfall(a, chains) > 2 {
+		m.Run.Converged = m.Run.Converged && !anchorless
+		m.Warnings = append(m.Warnings, "some clusters overlap too much for the rows held in memory to stand for the whole table, so their intervals are rough; "+
+			"fit fewer clusters, or raise --memory")
+	}
 	return m, ctx.Err()
 }
 
@@ -100,21 +106,21 @@ func (f *fit) keepDraws(m *model.Model, r *mcmc.Result, from []int) error {
 // much more work than a pass, and then as the anchor does.
 func (f *fit) countRows(m *model.Model, a *anchor, order []int) {
 	m.Counts = make([]float64, a.params.Classes())
-	if a.totals.Counts != nil && (!f.whole || len(m.Members()) > 8) {
+	if a.totals.Counts != nil && (!f.whole || len(m.Members())*f.pool.Len() > 1<<20) {
 		copy(m.Counts, a.totals.Counts)
 		for k, old := range order {
 			m.Counts[k] = a.totals.Counts[old]
 		}
 	} else {
-		predictors := make([]*model.Predictor, f.Threads)
-		_ = parallel.Ordered(f.Threads, len(a.tiles), func(worker, i int) error {
+		predictors, tiles := make([]*model.Predictor, f.Threads), f.poolTiles()
+		_ = parallel.Ordered(f.Threads, len(tiles), func(worker, i int) error {
 			if predictors[worker] == nil {
 				predictors[worker] = m.NewPredictor()
 			}
-			predictors[worker].Predict(a.tiles[i], nil)
+			predictors[worker].Predict(tiles[i], nil)
 			return nil
 		}, func(worker, i int) error {
-			for row, weight := range a.tiles[i].Weight[:a.tiles[i].N] {
+			for row, weight := range tiles[i].Weight[:tiles[i].N] {
 				m.Counts[predictors[worker].Class[row]] += weight
 			}
 			return nil

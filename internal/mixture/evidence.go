@@ -23,14 +23,18 @@ func (p *Prior) Evidence(m Moments) float64 {
 }
 
 // CountEvidence is the part of Evidence that depends only on the numbers of
-// clusters and rows: the Dirichlet normalisers, and the k! equal labellings.
+// clusters and rows: the Dirichlet normalisers, the k! equal labellings, and the prior on k.
 func (p *Prior) CountEvidence(k int, rows float64) float64 {
 	total := float64(k) * DefaultConcentration
 	if p.Background != nil {
 		total += p.concentration(k, k)
 	}
-	return lgamma(total) - lgamma(total+rows) + lgamma(float64(k+1))
+	return lgamma(total) - lgamma(total+rows) + lgamma(float64(k+1)) - float64(k)*p.clusterCharge()
 }
+
+// clusterCharge is the log prior odds against one more cluster. Real clusters are
+// not quite Gaussian, and with more columns there are more ways for a few rows to seem apart.
+func (p *Prior) clusterCharge() float64 { return float64(p.Shape.Dim() + 5) }
 
 // ClusterEvidence is one cluster's part of Evidence, were its covariance its own.
 func (p *Prior) ClusterEvidence(c Cluster) float64 {

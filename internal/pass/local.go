@@ -92,17 +92,22 @@ func (l *Local) Sum(ctx context.Context, v View, p *tile.Density) (*Totals, erro
 		tile      *tile.Tile
 		evaluator *tile.Evaluator
 		counts    []float64
+		cells     []float64
 		best      [tile.Rows]int32
 		empty     int64
 	}
 	layout, totals, workers := l.layout(v), NewTotals(p), make([]*scratch, l.Threads)
+	totals.Cells = v.Grid.NewCells()
 	err := l.sweep(ctx, func(worker, _ int, rows []float64, n int) error {
 		if workers[worker] == nil {
-			workers[worker] = &scratch{tile: tile.New(p.D), evaluator: tile.NewEvaluator(p), counts: kernel.NewTile(tile.Count(p.Classes()))}
+			workers[worker] = &scratch{tile: tile.New(p.D), evaluator: tile.NewEvaluator(p), counts: kernel.NewTile(tile.Count(p.Classes())), cells: v.Grid.NewCells()}
 		}
 		w := workers[worker]
 		w.tile.Load(rows, n, layout)
 		w.evaluator.Add(w.tile, p.Mean)
+		if v.Grid != nil {
+			v.Grid.Add(w.cells, w.tile)
+		}
 		kernel.Best(w.best[:], w.evaluator.Resp, n, p.Classes())
 		for i, class := range w.best[:n] {
 			w.counts[class] += w.tile.Weight[i]
@@ -118,6 +123,8 @@ func (l *Local) Sum(ctx context.Context, v View, p *tile.Density) (*Totals, erro
 		w.evaluator.Flush(totals.Stats)
 		kernel.AddScaled(totals.Counts, 1, w.counts[:p.Classes()])
 		totals.Empty += w.empty
+		kernel.AddScaled(totals.Cells, 1, w.cells)
+		clear(w.cells)
 		clear(w.counts)
 		w.empty = 0
 	})

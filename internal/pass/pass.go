@@ -30,6 +30,8 @@ type Selection struct {
 type View struct {
 	Keep          []int // positions in Selection.Columns
 	Centre, Scale []float64
+	// Grid, if set, has Sum gather the rows into its cells too.
+	Grid *tile.Grid
 }
 
 // A Progress function is told the share of a pass that is done.
@@ -42,6 +44,8 @@ type Totals struct {
 	Counts []float64
 	// Empty counts the rows with no value in any column of the view.
 	Empty int64
+	// Cells are those of the view's grid, if it has one.
+	Cells []float64
 }
 
 // NewTotals returns zero totals for densities shaped like p.
@@ -54,4 +58,8 @@ func (t *Totals) Merge(next *Totals) {
 	kernel.AddScaled(t.Stats, 1, next.Stats)
 	kernel.AddScaled(t.Counts, 1, next.Counts)
 	t.Empty += next.Empty
+	if t.Cells == nil {
+		t.Cells = make([]float64, len(next.Cells))
+	}
+	kernel.AddScaled(t.Cells, 1, next.Cells)
 }

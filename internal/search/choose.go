@@ -35,7 +35,7 @@ func (s *searcher) bestWith(k int) *fit {
 // leader is the best eligible fit with at most MaxK clusters.
 func (s *searcher) leader() (best *fit) {
 	for _, k := range slices.Sorted(maps.Keys(s.found)) {
-		if f := s.bestWith(k); f != nil && k <= s.MaxK && (best == nil || f.evidence > best.evidence) {
+		if f := s.bestWith(k); f != nil && k <= s.MaxK && (best == nil || s.outranks(f, best)) {
 			best = f
 		}
 	}
@@ -162,18 +162,10 @@ func (s *searcher) evidenceAround(best *fit) []Evidence {
 	for k := best.k() - reach; k <= best.k()+reach; k++ {
 		if len(s.found[k]) > 0 {
 			f := cmp.Or(s.bestWith(k), s.found[k][0])
-			table = append(table, Evidence{K: k, LogEvidence: max(-1e300, f.evidence-best.evidence), Eligible: eligible(f)})
+			gain := f.evidence - best.evidence
+			haloed := k > best.k() && gain > -CloseEvidence && s.haloCredit(best, f) > 0
+			table = append(table, Evidence{K: k, LogEvidence: max(-1e300, gain), Eligible: eligible(f) && !haloed})
 		}
 	}
 	return table
-}
-
-func (s *searcher) halos(best *fit) []int {
-	var clusters []int
-	for _, t := range s.splitsOf(best) {
-		if t.concentric && t.gain > CloseEvidence && !slices.Contains(clusters, t.cluster) {
-			clusters = append(clusters, t.cluster)
-		}
-	}
-	return clusters
 }

@@ -54,6 +54,14 @@ func (s *stage) surveyOf(f *fit) *survey {
 	return v
 }
 
+// overlap is about the entropy of a fit's memberships.
+func (s *stage) overlap(f *fit) (entropy float64) {
+	for _, v := range s.surveyOf(f).shared {
+		entropy += v
+	}
+	return entropy
+}
+
 // agreement is the adjusted Rand index of two fits' labels.
 func (s *stage) agreement(a, b *fit) float64 {
 	counts := make([][]float64, a.params.Classes())
