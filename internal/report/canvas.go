@@ -32,9 +32,9 @@ var typeface = sync.OnceValue(func() font.Face {
 })
 
 // withDrawableNames numbers each column whose name the typeface cannot spell,
-// since PNG and PDF have no other font to turn to.
-func withDrawableNames(m *model.Model) *model.Model {
-	renamed := &model.Model{Header: m.Header, Estimates: m.Estimates, Draws: m.Draws}
+// since PNG and PDF have no other font to turn to. The note says so, if it happened.
+func withDrawableNames(m *model.Model) (renamed *model.Model, note string) {
+	renamed = &model.Model{Header: m.Header, Estimates: m.Estimates, Draws: m.Draws}
 	renamed.Columns = slices.Clone(m.Columns)
 	for j, column := range m.Columns {
 		lost := false
@@ -47,9 +47,10 @@ func withDrawableNames(m *model.Model) *model.Model {
 		}, shorten(column.Name, longestName))
 		if lost {
 			renamed.Columns[j].Name = strings.TrimSpace(fmt.Sprintf("column %d %s", j+1, strings.Trim(rest, " _")))
+			note = "A column whose name this font cannot spell is numbered; SVG keeps the name."
 		}
 	}
-	return renamed
+	return renamed, note
 }
 
 const (

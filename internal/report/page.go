@@ -141,7 +141,7 @@ func (s *scene) classRow(class int, axes []axis) classRow {
 	}
 	row.Traits = s.traits(class)
 	for _, a := range axes {
-		c := cell{read(s.Mean(class, a.column), a.raw, ""), read(s.SD(class, a.column), a.raw, "")}
+		c := cell{read(s.Mean(class, a.column), a.raw), read(s.SD(class, a.column), a.raw)}
 		c.SD.Value = either(a.log, "×", "") + c.SD.Value
 		row.Cells = append(row.Cells, c)
 	}

@@ -22,8 +22,9 @@ func Plot(w io.Writer, m *model.Model, rows *Rows, o PlotOptions) error {
 	if err != nil {
 		return err
 	}
-	if o.Format != "svg" {
-		m = withDrawableNames(m)
+	var namesNote string
+	if o.Format != "svg" && o.kind() != "k" {
+		m, namesNote = withDrawableNames(m)
 	}
 	s := newScene(m, rows)
 	var f figure
@@ -44,6 +45,7 @@ func Plot(w io.Writer, m *model.Model, rows *Rows, o PlotOptions) error {
 	case "k":
 		f = s.countFigure()
 	}
+	f.caption = append(f.caption, namesNote)
 	return f.write(w, o)
 }
 

@@ -99,7 +99,8 @@ func TestNamesInPlots(t *testing.T) {
 	if pdf := plotted(t, s, o); !bytes.HasPrefix(pdf, []byte("%PDF-")) || !bytes.Contains(pdf, []byte("%%EOF")) {
 		t.Error("that is no PDF")
 	}
-	if columns := withDrawableNames(s.Model).Columns; columns[1].Name != "column 2 (kg)" || columns[2].Name != "Größe µm" || s.Columns[1].Name != "体重 (kg)" {
+	renamed, note := withDrawableNames(s.Model)
+	if columns := renamed.Columns; note == "" || columns[1].Name != "column 2 (kg)" || columns[2].Name != "Größe µm" || s.Columns[1].Name != "体重 (kg)" {
 		t.Errorf("the drawable names are %v", columns)
 	}
 }

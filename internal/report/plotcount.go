@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"strconv"
@@ -23,7 +24,7 @@ func (s *scene) countFigure() figure {
 }
 
 func (p posterior) evidenceNote() string {
-	note := fmt.Sprintf("The grey band is within %d of the chosen number, a factor of 20.", search.CloseEvidence)
+	note := fmt.Sprintf("A number in the grey band is nearly as good as the chosen one: within a factor of %.0f.", math.Exp(search.CloseEvidence))
 	for _, e := range p.Evidence {
 		if !e.Eligible {
 			note += " A hollow point is not eligible: its best fit has clusters that share a centre or hold no rows."
@@ -71,8 +72,8 @@ func (s *scene) evidencePanel() panel {
 			}
 			at, chosen := p.at(float64(e.K), e.LogEvidence), e.K == s.K
 			p.symbol(at, style{either(chosen, fewShades[0], either(e.Eligible, muted, paper)), "circle"}, either[vg.Length](chosen, 0.5, 0.36)*p.em, 1, 1)
-			at.Y += either[vg.Length](e.LogEvidence >= 0, 1.1, -1.1) * p.em
-			p.text(at, s.evidenceLabel(e.K, e.LogEvidence), lettering{size: 0.88, shade: ink, align: 0.5})
+			at.Y += 1.1 * p.em
+			p.text(at, s.evidenceLabel(e.K, e.LogEvidence), lettering{size: 0.88, shade: ink, align: 0.5 + 0.4*vg.Length(cmp.Compare(s.K, e.K))})
 		}
 	}}
 }

@@ -127,7 +127,7 @@ func TestTracesStartWithTheWorst(t *testing.T) {
 	q := m.Quantities()
 	m.Estimates[q.SD(1, 2)].RHat, m.Estimates[q.Mean(0, 1)].ESS = 1.5, 10
 	traces := newPosterior(m).traces(3, nil)
-	if traces[0].name != "sd of column_2, cluster 1" || traces[2].name != "mean of column_1, cluster 0" {
+	if traces[0].name != "cluster 1: sd of column_2" || traces[2].name != "cluster 0: mean of column_1" {
 		t.Errorf("the traces are %q, %q and %q", traces[0].name, traces[1].name, traces[2].name)
 	}
 	paths, _ := newPosterior(m).paths(traces[2], 1000)

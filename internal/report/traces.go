@@ -27,7 +27,7 @@ func (p posterior) traces(n int, columns []int) []trace {
 	if columns == nil {
 		columns = p.tellingInOrder(len(p.Columns))
 		for class := 0; p.q.Classes() > 1 && class < p.q.Classes(); class++ {
-			add(0, p.q.Weight(class), axis{terms: []term{{0, 1}}}, "weight of %s%s", either(class < p.K, "cluster ", ""), p.className(class))
+			add(0, p.q.Weight(class), axis{terms: []term{{0, 1}}}, "%s%s: weight", either(class < p.K, "cluster ", ""), p.className(class))
 		}
 	}
 	for _, j := range columns {
@@ -35,9 +35,9 @@ func (p posterior) traces(n int, columns []int) []trace {
 		name, scale := either(c.Log, "log ", "")+shorten(c.Name, 32), []term{{0, c.Scale}}
 		groups := p.q.Shape.Groups(p.K)
 		for k := range p.K {
-			add(1, p.q.Mean(k, j), axis{shift: c.Centre, terms: scale}, "mean of %s, cluster %d", name, k)
+			add(1, p.q.Mean(k, j), axis{shift: c.Centre, terms: scale}, "cluster %d: mean of %s", k, name)
 			if k < groups {
-				add(2, p.q.SD(k, j), axis{terms: scale}, "sd of %s, %s", name, either(groups < p.K, "all clusters", "cluster "+p.className(k)))
+				add(2, p.q.SD(k, j), axis{terms: scale}, "%s: sd of %s", either(groups < p.K, "all clusters", "cluster "+p.className(k)), name)
 			}
 		}
 	}

@@ -88,22 +88,29 @@ func percent(share float64) string {
 type reading struct{ Value, Interval string }
 
 // read writes an estimate after a rising change of units.
-func read(e model.Estimate, change func(float64) float64, suffix string) reading {
-	value, lower, upper := change(e.Mean), change(e.Lower), change(e.Upper)
-	if upper <= lower {
+func read(e model.Estimate, change func(float64) float64) reading {
+	value, interval := change(e.Mean), span{change(e.Lower), change(e.Upper)}
+	return readTo(value, interval, interval.width()/10, "")
+}
+
+// readTo keeps digits down to unit's, and at least one of a value that is surely positive.
+func readTo(value float64, interval span, unit float64, suffix string) reading {
+	if unit <= 0 {
 		return reading{Value: rounded(value, math.Abs(value)/100) + suffix}
 	}
-	unit := (upper - lower) / 10
-	if lower > 0 {
+	if interval.low > 0 {
 		unit = min(unit, value/2)
 	}
-	return reading{rounded(value, unit) + suffix, rounded(lower, unit) + either(lower < 0, " to ", "–") + rounded(upper, unit) + suffix}
+	bounds := rounded(interval.low, unit) + either(interval.low < 0, " to ", "–") + rounded(interval.high, unit)
+	return reading{rounded(value, unit) + suffix, bounds + suffix}
 }
 
 func (r reading) String() string { return r.Value + either(r.Interval == "", "", " ("+r.Interval+")") }
 
 func (p posterior) share(class int) reading {
-	return read(p.Weight(class), func(w float64) float64 { return 100 * w }, "%")
+	w := p.Weight(class)
+	interval := span{100 * w.Lower, 100 * w.Upper}
+	return readTo(100*w.Mean, interval, min(1, interval.width()/5), "%")
 }
 
 // className is a class's number, or a word for the outlier class.

@@ -17,8 +17,8 @@ func TestNumbersInWords(t *testing.T) {
 		{rounded(2.5e-9, 1e-10), "2.5e−9"}, {rounded(3.21e20, 1e18), "3.21e20"}, {rounded(0, 0), "0"}, {rounded(2007, 1), "2007"},
 		{percent(0.99996), "99.996%"}, {percent(0.0123), "1.2%"}, {percent(0.8), "80%"}, {percent(1), "100%"},
 		{counted(1, "row"), "1 row"}, {counted(1e7, "row"), "10,000,000 rows"},
-		{read(model.Estimate{Mean: 38.812, Lower: 38.13, Upper: 39.46}, same, "").String(), "38.8 (38.1–39.5)"},
-		{read(model.Estimate{Mean: -0.2, Lower: -1.04, Upper: 0.71}, same, "").String(), "−0.2 (−1.0 to 0.7)"},
+		{read(model.Estimate{Mean: 38.812, Lower: 38.13, Upper: 39.46}, same).String(), "38.8 (38.1–39.5)"},
+		{read(model.Estimate{Mean: -0.2, Lower: -1.04, Upper: 0.71}, same).String(), "−0.2 (−1.0 to 0.7)"},
 		{shorten("temperature_of_sensor_17", 12), "tempera…r_17"}, {shorten("a\nb\u202e", 9), "a b "},
 	} {
 		if c[0] != c[1] {

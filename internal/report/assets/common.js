@@ -30,7 +30,7 @@ ruler.font = `${textStyle.fontSize} ${getComputedStyle(document.body).fontFamily
 const widest = (labels) => d3.max(labels, (label) => ruler.measureText(label).width) ?? 0;
 const tickWidth = (axis) => widest(axis.ticks.map((tick) => tick.label));
 
-const className = (k) => (k === data.k ? "outliers" : `cluster ${k}`);
+const className = (k) => (k === data.k ? "the outlier class" : `cluster ${k}`);
 const colourOf = (k) => data.classes[k].colour;
 const counted = (n, noun) => `${n.toLocaleString("en", {maximumFractionDigits: n < 10 ? 2 : 0})} ${noun}${n === 1 ? "" : "s"}`;
 const percent = (share) => (share < 1 && share >= 0.9995 ? "over 99.9%" : `${(100 * share).toFixed(1)}%`);

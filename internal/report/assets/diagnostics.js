@@ -28,14 +28,15 @@ if (byId("overlap-chart")) {
 
 if (data.evidence) {
   const {x, y, close, points} = data.evidence, at = {x: "x", y: "y"};
-  const labels = (below, dy) => Plot.text(points.filter((d) => d.y < close[1] === below), {...at, text: "label", dy, fill: ink});
+  const chosen = points.find((d) => d.chosen)?.x;
+  const labels = (side) => Plot.text(points.filter((d) => Math.sign(d.x - chosen) === side), {...at, text: "label", dx: 12 * side, dy: -15, fill: ink});
   onWidth(byId("evidence-chart"), (width) => byId("evidence-chart").replaceChildren(chart({
     x, y, width: Math.min(width, 620), height: 320, titled: true, description: "Evidence for each number of clusters",
     marks: [
       Plot.rect([close], {y1: "0", y2: "1", fill: grey, fillOpacity: 0.7}),
       Plot.line(points, {...at, stroke: muted}),
       Plot.dot(points, {...at, r: 5.5, stroke: ink, fill: (d) => (d.chosen ? "#0072b2" : d.eligible ? muted : "white")}),
-      labels(false, -15), labels(true, 16),
+      [-1, 0, 1].map(labels),
     ],
   })));
 }
