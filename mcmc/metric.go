@@ -7,6 +7,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/mixwell-go/mixwell/internal/kernel"
 )
 
 // A metric is a preconditioner G = L·Lᵀ with L = diag(Scale)·B, where B
@@ -28,13 +30,13 @@ func (m *metric) add(direction []float64, stretch float64) {
 
 func (m *metric) stretch(x []float64) {
 	for k, u := range m.Basis {
-		floats.AddScaled(x, (m.Stretch[k]-1)*floats.Dot(u, x), u)
+		kernel.AddScaled(x, (m.Stretch[k]-1)*kernel.Dot(u, x), u)
 	}
 }
 
 func (m *metric) unstretch(x []float64) {
 	for k, u := range m.Basis {
-		floats.AddScaled(x, (1/m.Stretch[k]-1)*floats.Dot(u, x), u)
+		kernel.AddScaled(x, (1/m.Stretch[k]-1)*kernel.Dot(u, x), u)
 	}
 }
 

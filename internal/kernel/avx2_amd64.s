@@ -1118,6 +1118,68 @@ done6:
 	VZEROUPPER
 	RET
 
+// func fourRowsAVX2(dst []float64, a []float64, b []float64, stride int, rowStep int, innerStep int, inner int, n int)
+// Requires: AVX, FMA3
+TEXT ·fourRowsAVX2(SB), NOSPLIT, $0-112
+	MOVQ stride+72(FP), AX
+	SHLQ $0x03, AX
+	MOVQ rowStep+80(FP), CX
+	SHLQ $0x03, CX
+	MOVQ innerStep+88(FP), DX
+	SHLQ $0x03, DX
+	MOVQ n+104(FP), BX
+	SHLQ $0x03, BX
+	LEAQ -32(BX), BX
+	MOVQ $+0, SI
+
+strip1:
+	VXORPD X0, X0, X0
+	VXORPD X1, X1, X1
+	VXORPD X2, X2, X2
+	VXORPD X3, X3, X3
+	MOVQ   a_base+24(FP), DI
+	MOVQ   b_base+48(FP), R8
+	MOVQ   inner+96(FP), R10
+	LEAQ   (R8)(SI*1), R8
+
+loop3:
+	VMOVUPD      (R8), Y8
+	LEAQ         (DI)(CX*2), R9
+	VBROADCASTSD (DI), Y4
+	VFMADD231PD  Y8, Y4, Y0
+	VBROADCASTSD (DI)(CX*1), Y5
+	VFMADD231PD  Y8, Y5, Y1
+	VBROADCASTSD (R9), Y6
+	VFMADD231PD  Y8, Y6, Y2
+	VBROADCASTSD (R9)(CX*1), Y7
+	VFMADD231PD  Y8, Y7, Y3
+	LEAQ         (DI)(DX*1), DI
+	LEAQ         (R8)(AX*1), R8
+	LEAQ         -1(R10), R10
+	CMPQ         R10, $+1
+	JGE          loop3
+	MOVQ         dst_base+0(FP), R8
+	LEAQ         (R8)(SI*1), R8
+	VMOVUPD      Y0, (R8)
+	LEAQ         (R8)(AX*1), R8
+	VMOVUPD      Y1, (R8)
+	LEAQ         (R8)(AX*1), R8
+	VMOVUPD      Y2, (R8)
+	LEAQ         (R8)(AX*1), R8
+	VMOVUPD      Y3, (R8)
+	LEAQ         (R8)(AX*1), R8
+	CMPQ         SI, BX
+	JGE          done2
+	LEAQ         32(SI), SI
+	CMPQ         SI, BX
+	JLT          strip1
+	LEAQ         (BX), SI
+	JMP          strip1
+
+done2:
+	VZEROUPPER
+	RET
+
 // func laneMomentsAVX2(sums []float64, tile []float64, resp []float64, centres []float64, slots []int, shape int, left int, width int, right int, n int, d int, k int, statsLen int)
 // Requires: AVX, FMA3
 TEXT ·laneMomentsAVX2(SB), NOSPLIT, $0-184

@@ -1556,6 +1556,68 @@ done6:
 	VZEROUPPER
 	RET
 
+// func fourRowsAVX512(dst []float64, a []float64, b []float64, stride int, rowStep int, innerStep int, inner int, n int)
+// Requires: AVX, AVX512F
+TEXT ·fourRowsAVX512(SB), NOSPLIT, $0-112
+	MOVQ stride+72(FP), AX
+	SHLQ $0x03, AX
+	MOVQ rowStep+80(FP), CX
+	SHLQ $0x03, CX
+	MOVQ innerStep+88(FP), DX
+	SHLQ $0x03, DX
+	MOVQ n+104(FP), BX
+	SHLQ $0x03, BX
+	LEAQ -64(BX), BX
+	MOVQ $+0, SI
+
+strip1:
+	VXORPD X0, X0, X0
+	VXORPD X1, X1, X1
+	VXORPD X2, X2, X2
+	VXORPD X3, X3, X3
+	MOVQ   a_base+24(FP), DI
+	MOVQ   b_base+48(FP), R8
+	MOVQ   inner+96(FP), R10
+	LEAQ   (R8)(SI*1), R8
+
+loop3:
+	VMOVUPD      (R8), Z8
+	LEAQ         (DI)(CX*2), R9
+	VBROADCASTSD (DI), Z4
+	VFMADD231PD  Z8, Z4, Z0
+	VBROADCASTSD (DI)(CX*1), Z5
+	VFMADD231PD  Z8, Z5, Z1
+	VBROADCASTSD (R9), Z6
+	VFMADD231PD  Z8, Z6, Z2
+	VBROADCASTSD (R9)(CX*1), Z7
+	VFMADD231PD  Z8, Z7, Z3
+	LEAQ         (DI)(DX*1), DI
+	LEAQ         (R8)(AX*1), R8
+	LEAQ         -1(R10), R10
+	CMPQ         R10, $+1
+	JGE          loop3
+	MOVQ         dst_base+0(FP), R8
+	LEAQ         (R8)(SI*1), R8
+	VMOVUPD      Z0, (R8)
+	LEAQ         (R8)(AX*1), R8
+	VMOVUPD      Z1, (R8)
+	LEAQ         (R8)(AX*1), R8
+	VMOVUPD      Z2, (R8)
+	LEAQ         (R8)(AX*1), R8
+	VMOVUPD      Z3, (R8)
+	LEAQ         (R8)(AX*1), R8
+	CMPQ         SI, BX
+	JGE          done2
+	LEAQ         64(SI), SI
+	CMPQ         SI, BX
+	JLT          strip1
+	LEAQ         (BX), SI
+	JMP          strip1
+
+done2:
+	VZEROUPPER
+	RET
+
 // func laneMomentsAVX512(sums []float64, tile []float64, resp []float64, centres []float64, slots []int, shape int, left int, width int, right int, n int, d int, k int, statsLen int)
 // Requires: AVX, AVX512F
 TEXT ·laneMomentsAVX512(SB), NOSPLIT, $0-184

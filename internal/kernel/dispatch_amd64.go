@@ -134,6 +134,23 @@ func dotAVX512(x, y []float64) float64
 //go:noescape
 func dotAVX2(x, y []float64) float64
 
+func fourRows(dst, a, b []float64, stride, rowStep, innerStep, inner, n int) {
+	switch active {
+	case &avx512:
+		fourRowsAVX512(dst, a, b, stride, rowStep, innerStep, inner, n)
+	case &avx2:
+		fourRowsAVX2(dst, a, b, stride, rowStep, innerStep, inner, n)
+	default:
+		fourRowsPortable(dst, a, b, stride, rowStep, innerStep, inner, n)
+	}
+}
+
+//go:noescape
+func fourRowsAVX512(dst, a, b []float64, stride, rowStep, innerStep, inner, n int)
+
+//go:noescape
+func fourRowsAVX2(dst, a, b []float64, stride, rowStep, innerStep, inner, n int)
+
 func laneMoments(sums, tile, resp, centres []float64, slots []int, shape, left, width, right, n, d, k, statsLen int) {
 	switch active {
 	case &avx512:

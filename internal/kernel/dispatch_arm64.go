@@ -96,6 +96,18 @@ func dot(x, y []float64) float64 {
 //go:noescape
 func dotNEON(x, y []float64) float64
 
+func fourRows(dst, a, b []float64, stride, rowStep, innerStep, inner, n int) {
+	switch active {
+	case &neon:
+		fourRowsNEON(dst, a, b, stride, rowStep, innerStep, inner, n)
+	default:
+		fourRowsPortable(dst, a, b, stride, rowStep, innerStep, inner, n)
+	}
+}
+
+//go:noescape
+func fourRowsNEON(dst, a, b []float64, stride, rowStep, innerStep, inner, n int)
+
 func laneMoments(sums, tile, resp, centres []float64, slots []int, shape, left, width, right, n, d, k, statsLen int) {
 	switch active {
 	case &neon:

@@ -58,6 +58,13 @@ func dot(x, y []float64) float64 {
 	}
 }
 
+func fourRows(dst, a, b []float64, stride, rowStep, innerStep, inner, n int) {
+	switch active {
+	default:
+		fourRowsPortable(dst, a, b, stride, rowStep, innerStep, inner, n)
+	}
+}
+
 func laneMoments(sums, tile, resp, centres []float64, slots []int, shape, left, width, right, n, d, k, statsLen int) {
 	switch active {
 	default:

@@ -1805,6 +1805,68 @@ done6:
 	FMOVD F0, ret+48(FP)
 	RET
 
+// func fourRowsNEON(dst, a, b []float64, stride, rowStep, innerStep, inner, n int)
+TEXT ·fourRowsNEON(SB), NOSPLIT, $0-112
+	MOVD stride+72(FP), R0
+	LSL $3, R0
+	MOVD rowStep+80(FP), R1
+	LSL $3, R1
+	MOVD innerStep+88(FP), R2
+	LSL $3, R2
+	MOVD n+104(FP), R3
+	LSL $3, R3
+	ADD $-16, R3, R3
+	MOVD $0, R4
+
+strip1:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD a_base+24(FP), R5
+	MOVD b_base+48(FP), R6
+	MOVD inner+96(FP), R8
+	ADD R4<<0, R6, R6
+
+loop3:
+	FMOVQ 0(R6), F8
+	ADD R1<<1, R5, R7
+	VLD1R (R5), [V4.D2]
+	VFMLA V8.D2, V4.D2, V0.D2
+	ADD R1<<0, R5, R17
+	VLD1R (R17), [V5.D2]
+	VFMLA V8.D2, V5.D2, V1.D2
+	VLD1R (R7), [V6.D2]
+	VFMLA V8.D2, V6.D2, V2.D2
+	ADD R1<<0, R7, R17
+	VLD1R (R17), [V7.D2]
+	VFMLA V8.D2, V7.D2, V3.D2
+	ADD R2<<0, R5, R5
+	ADD R0<<0, R6, R6
+	ADD $-1, R8, R8
+	CMP $1, R8
+	BGE loop3
+	MOVD dst_base+0(FP), R6
+	ADD R4<<0, R6, R6
+	FMOVQ F0, 0(R6)
+	ADD R0<<0, R6, R6
+	FMOVQ F1, 0(R6)
+	ADD R0<<0, R6, R6
+	FMOVQ F2, 0(R6)
+	ADD R0<<0, R6, R6
+	FMOVQ F3, 0(R6)
+	ADD R0<<0, R6, R6
+	CMP R3, R4
+	BGE done2
+	ADD $16, R4, R4
+	CMP R3, R4
+	BLT strip1
+	ADD $0, R3, R4
+	B strip1
+
+done2:
+	RET
+
 // func laneMomentsNEON(sums, tile, resp, centres []float64, slots []int, shape, left, width, right, n, d, k, statsLen int)
 TEXT ·laneMomentsNEON(SB), NOSPLIT, $0-184
 	MOVD sums_base+0(FP), R0

@@ -1,6 +1,10 @@
 package linalg
 
-import "math"
+import (
+	"math"
+
+	"github.com/mixwell-go/mixwell/internal/kernel"
+)
 
 // Dense stores whole matrices of that many columns, by rows.
 type Dense int
@@ -88,15 +92,7 @@ func (f Dense) Covariance(covariance, w []float64) {
 }
 
 func (f Dense) Precision(precision, w []float64) {
-	d := int(f)
-	clear(precision[:d*d])
-	for m := range d {
-		row := w[m*d : m*d+m+1]
-		for i, v := range row {
-			AddScaled(precision[i*d:i*d+i+1], v, row)
-		}
-	}
-	f.mirror(precision)
+	kernel.Multiply(precision, w, w, int(f), kernel.LowerTransposed, false)
 }
 
 func (f Dense) Apply(y, a, x []float64) {
@@ -145,25 +141,26 @@ func (f Dense) MulLower(product, w, b []float64) {
 }
 
 func (f Dense) Compose(product, u, w []float64) {
-	d := int(f)
-	clear(product[:d*d])
-	for i := range d {
-		for m, v := range u[i*d : i*d+i+1] {
-			AddScaled(product[i*d:i*d+m+1], v, w[m*d:])
-		}
-	}
+	f.LowerProduct(product, u, w)
 }
 
 func (f Dense) Sandwich(a, w []float64) {
+	left := make([]float64, f*f)
+	kernel.Multiply(left, w, a, int(f), kernel.Whole, false)
+	f.Transpose(left)
+	kernel.Multiply(a, w, left, int(f), kernel.Whole, true)
+	f.mirror(a)
+}
+
+func (f Dense) LowerProduct(product, w, b []float64) {
+	kernel.Multiply(product, w, b, int(f), kernel.Lower, true)
+}
+
+func (f Dense) Transpose(a []float64) {
 	d := int(f)
-	left := make([]float64, d*d)
 	for i := range d {
-		f.Apply(left[i*d:], a, w[i*d:(i+1)*d])
-	}
-	for i := range d {
-		for j := range i + 1 {
-			a[i*d+j] = Dot(left[i*d:(i+1)*d], w[j*d:])
+		for j := range i {
+			a[i*d+j], a[j*d+i] = a[j*d+i], a[i*d+j]
 		}
 	}
-	f.mirror(a)
 }

@@ -65,3 +65,6 @@ func (f Diagonal) Sandwich(a, w []float64) {
 		a[j] *= v * v
 	}
 }
+
+func (f Diagonal) LowerProduct(product, w, b []float64) { f.Apply(product, w, b) }
+func (Diagonal) Transpose([]float64)                    {}

@@ -40,6 +40,10 @@ type Form interface {
 	AddOuter(a []float64, scale float64, x, y []float64)
 	// MulLower is the lower triangle of W·Bᵀ, where B is symmetric or a factor.
 	MulLower(product, w, b []float64)
+	// LowerProduct is the lower triangle of W·B, for any B.
+	LowerProduct(product, w, b []float64)
+	// Transpose works in place.
+	Transpose(a []float64)
 	// Compose is the product of two factors.
 	Compose(product, u, w []float64)
 	// Sandwich replaces the symmetric matrix a by W·a·Wᵀ, for any W. It allocates.

@@ -131,7 +131,7 @@ func (g *Gradient) AddPrior() float64 {
 // byFactor is the gradient by group i's factor W: rows/diag(W) − W·scatter. The next call overwrites it.
 func (g *Gradient) byFactor(i int) []float64 {
 	shape, factor := g.prior.Shape, g.params.FactorOf(i)
-	shape.MulLower(g.matrix, factor, part(g.scatter, i, g.groups))
+	shape.LowerProduct(g.matrix, factor, part(g.scatter, i, g.groups))
 	linalg.Scale(g.matrix, -1, g.matrix)
 	for j, rows := range part(g.rows, i, g.groups) {
 		g.matrix[j*shape.Stride()] += rows / factor[j*shape.Stride()]

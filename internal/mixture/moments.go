@@ -68,7 +68,7 @@ func (m Moments) Entropy(p *Params, logLikelihood float64) float64 {
 	product := make([]float64, form.Size())
 	entropy := logLikelihood - m.Outliers*p.BackgroundOffset
 	for k, c := range m.Clusters {
-		form.MulLower(product, p.FactorOf(k), c.Scatter)
+		form.LowerProduct(product, p.FactorOf(k), c.Scatter)
 		distance := p.Distance(k, c.Mean)
 		entropy -= c.Rows*(p.Offset[k]-distance*distance/2) - linalg.Dot(product, p.FactorOf(k))/2
 	}

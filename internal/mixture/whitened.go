@@ -26,11 +26,12 @@ type Coordinates interface {
 //	means    μ = μ̂ + Ŵ⁻¹θ
 //	factors  W = U(θ)·Ŵ, with U lower triangular and its diagonal on the log scale
 type Whitened struct {
-	shape  Shape
-	anchor *Params
-	groups int
-	total  float64   // Σû
-	scale  []float64 // of each coordinate
+	shape      Shape
+	anchor     *Params
+	groups     int
+	total      float64   // Σû
+	scale      []float64 // of each coordinate
+	transposed []float64 // each group's Ŵᵀ
 
 	step     []float64 // theta times scale
 	u        []float64 // each group's U
@@ -44,6 +45,10 @@ func NewWhitened(prior *Prior, anchor *Params, rows float64) *Whitened {
 	shape, d := prior.Shape, anchor.D
 	c := &Whitened{shape: shape, anchor: anchor, groups: shape.Groups(anchor.K), total: rows, matrix: make([]float64, shape.Size())}
 	c.u = make([]float64, c.groups*shape.Size())
+	c.transposed = slices.Clone(anchor.Factor[:len(c.u)])
+	for i := range c.groups {
+		shape.Transpose(part(c.transposed, i, c.groups))
+	}
 	c.scale = make([]float64, anchor.Classes()+anchor.K*d+c.groups*shape.Free())
 	c.step = make([]float64, len(c.scale))
 	for k := range anchor.Classes() {
@@ -101,7 +106,7 @@ func (c *Whitened) Place(p *Params, theta []float64) {
 		}
 		u := part(c.u, k, c.groups)
 		c.jacobian += c.shape.spread(u, part(factors, k, c.groups))
-		c.shape.Compose(p.FactorOf(k), u, c.anchor.FactorOf(k))
+		c.shape.LowerProduct(p.FactorOf(k), u, c.anchor.FactorOf(k))
 	}
 	p.Refresh()
 }
@@ -117,7 +122,7 @@ func (c *Whitened) Locate(theta []float64, p *Params) {
 	}
 	for i := range c.groups {
 		c.shape.Invert(c.matrix, c.anchor.FactorOf(i))
-		c.shape.Compose(u, p.FactorOf(i), c.matrix)
+		c.shape.LowerProduct(u, p.FactorOf(i), c.matrix)
 		for j := 0; j < len(u); j += c.shape.Stride() {
 			u[j] = math.Log(u[j])
 		}
@@ -138,7 +143,7 @@ func (c *Whitened) Pull(out []float64, g *Gradient) float64 {
 		c.shape.SolveT(part(means, k, c.anchor.K), c.anchor.FactorOf(k), part(g.mean, k, c.anchor.K))
 	}
 	for i := range c.groups {
-		c.shape.MulLower(c.matrix, g.byFactor(i), c.anchor.FactorOf(i))
+		c.shape.LowerProduct(c.matrix, g.byFactor(i), part(c.transposed, i, c.groups))
 		c.shape.gather(part(factors, i, c.groups), c.matrix, part(c.u, i, c.groups), g.priors)
 	}
 	linalg.Diagonal(len(out)).Apply(out, c.scale, out)

@@ -7,6 +7,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/mixwell-go/mixwell/internal/kernel"
 	"github.com/mixwell-go/mixwell/internal/tile"
 )
 
@@ -71,38 +72,57 @@ func (c *ColumnProfile) merge(next *ColumnProfile) {
 
 func mix(hash, next uint64) uint64 { return bits.RotateLeft64(hash, 27)*0x9e3779b97f4a7c15 ^ next }
 
-// describe profiles values that are present and of positive weight. weights may be nil.
-func describe(values, weights []float64) ColumnProfile {
-	first := values[0]
+// hashWeights are the factors of a run's fingerprint.
+var hashWeights = func() (w [tile.Rows]float64) {
+	for i := range w {
+		w[i] = 2 + math.Sin(float64(i*i))
+	}
+	return w
+}()
+
+// describe profiles values that are present, with their positive weights, and overwrites them. weighted says that some weight is not 1.
+func describe(values, weights []float64, weighted bool, before *ColumnProfile) ColumnProfile {
+	first, ones := values[0], tile.Ones[:len(values)]
 	c := ColumnProfile{Count: int64(len(values)), Weight: float64(len(values)), First: first, Last: values[len(values)-1]}
-	low, high, before, sum, squares, steps := first, first, first, 0.0, 0.0, int64(0)
-	var hash uint64
+	// Starting from the bounds of the rows before, the branches are seldom taken.
+	low, high := first, first
+	if before.Count > 0 {
+		low, high = before.Low, before.High
+	}
 	for _, v := range values {
 		if v < low {
 			low = v
-		}
-		if v > high {
+		} else if v > high {
 			high = v
 		}
-		if v-before == 1 {
-			steps++
-		}
-		before, hash = v, mix(hash, math.Float64bits(v))
-		sum += v - first
-		squares += (v - first) * (v - first)
 	}
-	if weights != nil {
-		c.Weight, sum, squares = 0, 0, 0
+	c.Low, c.High = low, high
+	c.Varied = before.Varied || slices.ContainsFunc(values, func(v float64) bool { return low < v && v < high })
+	c.Hash = math.Float64bits(kernel.Dot(values, hashWeights[:]))
+	if first == math.Round(first) {
+		for i, v := range values[1:] {
+			if v-values[i] == 1 {
+				c.Steps++
+			}
+		}
+	}
+	kernel.AddScaled(values, -first, ones)
+	sum, squares := kernel.Dot(values, weights), kernel.Dot(values, values)
+	if weighted {
+		c.Weight, squares = kernel.Dot(ones, weights), 0
 		for i, v := range values {
-			c.Weight += weights[i]
-			sum += weights[i] * (v - first)
-			squares += weights[i] * (v - first) * (v - first)
+			squares += weights[i] * v * v
 		}
 	}
-	c.Low, c.High, c.Steps, c.Hash = low, high, steps, hash
 	c.Mean, c.Squares = first+sum/c.Weight, max(0, squares-sum*sum/c.Weight)
-	c.Varied = slices.ContainsFunc(values, func(v float64) bool { return low < v && v < high })
 	return c
+}
+
+// A scanner profiles one block at a time.
+type scanner struct {
+	Profile
+	cells, weights, kept []float64
+	layout               *tile.Layout
 }
 
 // Scan implements Source.
@@ -110,63 +130,55 @@ func (l *Local) Scan(ctx context.Context, s Selection) (*Profile, error) {
 	if err := l.Load(ctx, s); err != nil {
 		return nil, err
 	}
-	profile, blocks := &Profile{Columns: make([]ColumnProfile, len(s.Columns))}, make([]*Profile, l.Threads)
+	d := len(s.Columns)
+	profile, workers := &Profile{Columns: make([]ColumnProfile, d)}, make([]*scanner, l.Threads)
 	err := l.sweep(ctx, func(worker, first int, rows []float64, n int) error {
-		if blocks[worker] == nil {
-			blocks[worker] = &Profile{Columns: make([]ColumnProfile, len(s.Columns))}
+		if workers[worker] == nil {
+			workers[worker] = &scanner{Profile{Columns: make([]ColumnProfile, d)}, kernel.NewTile(d), slices.Clone(tile.Ones[:]), kernel.NewTile(1), tile.Plain(d)}
 		}
-		return l.scanRun(blocks[worker], first, rows, n)
+		return l.scanRun(workers[worker], first, rows, n)
 	}, func(worker int) {
-		profile.Merge(blocks[worker])
-		clear(blocks[worker].Columns)
-		blocks[worker].Rows, blocks[worker].Weight = 0, 0
+		block := &workers[worker].Profile
+		profile.Merge(block)
+		clear(block.Columns)
+		block.Rows, block.Weight = 0, 0
 	})
 	return profile, err
 }
 
-func (l *Local) scanRun(profile *Profile, first int, rows []float64, n int) error {
-	var values, weights [tile.Rows]float64
+func (l *Local) scanRun(w *scanner, first int, rows []float64, n int) error {
 	s, stride, weightPlace := l.selection, l.store.stride, l.weightPlace()
-	profile.Rows += int64(n)
-	if weightPlace < 0 {
-		profile.Weight += float64(n)
-	}
 	for i := 0; weightPlace >= 0 && i < n; i++ {
-		weight := rows[i*stride+weightPlace]
-		if err := CheckWeight(weight); err != nil {
+		w.weights[i] = rows[i*stride+weightPlace]
+		if err := CheckWeight(w.weights[i]); err != nil {
 			return fmt.Errorf("%s: %w", l.Table.Place(int64(first+i), s.Weight), err)
 		}
-		profile.Weight += weight
 	}
+	w.Rows += int64(n)
+	w.Weight += kernel.Dot(w.weights[:n], tile.Ones[:])
+	kernel.Pack(w.cells, rows, n, stride, l.store.place[:len(s.Columns)], w.layout.Centre, w.layout.InvScale)
 	for j, column := range s.Columns {
-		count, logged, cells := 0, s.Log[j], rows[l.store.place[j]:]
-		for i := range n {
-			v := cells[i*stride]
-			if weightPlace >= 0 {
-				if weights[count] = rows[i*stride+weightPlace]; weights[count] == 0 {
+		values, weights := w.cells[j*tile.Rows:][:n], w.weights
+		if plain := weightPlace < 0 && !s.Log[j] && kernel.Dot(values, values) < Largest; !plain {
+			all := values
+			values, weights = values[:0], w.kept[:0]
+			for i, v := range all {
+				if w.weights[i] == 0 || math.IsNaN(v) {
 					continue
 				}
-			}
-			if logged || !(v > -Largest && v < Largest) {
-				if err := CheckValue(v, logged); err != nil {
+				if err := CheckValue(v, s.Log[j]); err != nil {
 					return fmt.Errorf("%s: %w", l.Table.Place(int64(first+i), column), err)
 				}
-				if v = math.Log(v); math.IsNaN(v) {
-					continue
+				if s.Log[j] {
+					v = math.Log(v)
 				}
+				values, weights = append(values, v), append(weights, w.weights[i])
 			}
-			values[count] = v
-			count++
 		}
-		if count == 0 {
-			continue
+		if len(values) > 0 {
+			run := describe(values, weights, weightPlace >= 0, &w.Columns[j])
+			w.Columns[j].merge(&run)
 		}
-		var own []float64
-		if weightPlace >= 0 {
-			own = weights[:]
-		}
-		run := describe(values[:count], own)
-		profile.Columns[j].merge(&run)
 	}
 	return nil
 }

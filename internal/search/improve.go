@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/mixwell-go/mixwell/internal/mixture"
 	"github.com/mixwell-go/mixwell/internal/parallel"
 )
 
@@ -32,6 +33,17 @@ func (s *stage) better(f, than *fit) bool {
 	return f != nil && f.evidence > than.evidence+0.5*max(1, s.rows/2000)
 }
 
+// beyondDoubt reports that every cluster has many rows, looks Gaussian, and is
+// plainly apart from the others. A misplaced cluster always leaves a split or a
+// merge that pays, so more work would only find this fit again.
+func (s *searcher) beyondDoubt(f *fit) bool {
+	const plainly = 20
+	small := func(c mixture.Cluster) bool { return c.Rows < float64(50+4*f.params.D) }
+	return s.rows >= 4000 && !slices.ContainsFunc(f.moments.Clusters, small) &&
+		!slices.ContainsFunc(s.mergesOf(f), func(m merge) bool { return m.gain > -plainly }) &&
+		!slices.ContainsFunc(s.splitsOf(f), func(t split) bool { return t.gain > 0 })
+}
+
 // restart runs n random starts at each K.
 func (s *searcher) restart(ks []int, n int) {
 	fits, seed := make([]*fit, n*len(ks)), s.rng.Uint64()
@@ -50,6 +62,9 @@ func (s *searcher) restartAround(best func() *fit, around func(k int) []int) {
 	start := s.work.Load()
 	for range rounds {
 		before := best()
+		if s.beyondDoubt(before) {
+			return
+		}
 		s.restart(around(before.k()), round)
 		spent := s.work.Load() - start
 		if spent > polishWork || spent > startWork && !s.better(best(), before) || s.ctx.Err() != nil {
@@ -63,7 +78,7 @@ func (s *searcher) restartAround(best func() *fit, around func(k int) []int) {
 func (s *searcher) breathe(f *fit) *fit {
 	start := s.work.Load()
 	for depth, tries := max(2, f.k()/8), 0; depth > 0 && f.k() > 1 && s.ctx.Err() == nil; tries++ {
-		if tries > 3 && s.work.Load()-start > polishWork {
+		if s.beyondDoubt(f) || tries > 3 && s.work.Load()-start > polishWork {
 			break
 		}
 		next := s.record(s.grow(f, s.splitsOf(f), depth, rough))

@@ -88,11 +88,11 @@ func Run(ctx context.Context, pool *tile.Sample, prior *mixture.Prior, o Options
 
 // earlyRows is enough rows to tell k clusters apart.
 func earlyRows(shape mixture.Shape, k int) int {
-	return max(4096, k*max(150, 5*kernel.StatsLen(shape.Dim(), shape.Dense())))
+	return max(4096, k*max(150, 2*kernel.StatsLen(shape.Dim(), shape.Dense())))
 }
 
 // finalRows also shows a cluster of one row in a thousand.
-func finalRows(shape mixture.Shape, k int) int { return max(16384, 5*earlyRows(shape, k)/2) }
+func finalRows(shape mixture.Shape, k int) int { return max(16384, 2*earlyRows(shape, k)) }
 
 // draw moves to a new stage of about n rows, unless the present one is large enough. It reports whether it moved.
 func (s *searcher) draw(n int) bool {

@@ -87,7 +87,7 @@ func (e *Evaluator) Add(t *Tile, centres []float64) {
 		e.gaps.add(e.sums, t, e.Resp, centres)
 	}
 	if p.Background != nil {
-		e.outliers += kernel.Dot(e.Resp[p.K*Rows:][:t.N], ones[:t.N])
+		e.outliers += kernel.Dot(e.Resp[p.K*Rows:][:t.N], Ones[:t.N])
 	}
 }
 

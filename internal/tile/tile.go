@@ -78,7 +78,7 @@ func (t *Tile) Load(rows []float64, n int, l *Layout) {
 			t.X[j*Rows+i] = l.Value(rows[i*l.Stride:], j)
 		}
 	}
-	clear(t.Weight[copy(t.Weight, ones[:n]):])
+	clear(t.Weight[copy(t.Weight, Ones[:n]):])
 	for i := 0; l.Weight >= 0 && i < n; i++ {
 		t.Weight[i] = rows[i*l.Stride+l.Weight]
 	}
@@ -87,7 +87,8 @@ func (t *Tile) Load(rows []float64, n int, l *Layout) {
 	}
 }
 
-var ones = func() (w [Rows]float64) {
+// Ones is a column of ones.
+var Ones = func() (w [Rows]float64) {
 	for i := range w {
 		w[i] = 1
 	}

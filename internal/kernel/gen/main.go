@@ -29,6 +29,7 @@ var routines = []routine{
 	{"argmax", "(best []int32, joint []float64, n, k int)", argmax},
 	{"addScaled", "(dst, src []float64, scale float64)", addScaled},
 	{"dot", "(x, y []float64) float64", dot},
+	{"fourRows", "(dst, a, b []float64, stride, rowStep, innerStep, inner, n int)", fourRows},
 	{"laneMoments", "(sums, tile, resp, centres []float64, slots []int, shape, left, width, right, n, d, k, statsLen int)", laneMoments},
 	{"foldLanes", "(stats, sums []float64)", foldLanes},
 	{"markLive", "(live []uint64, resp []float64, k int, share float64)", markLive},
