@@ -232,7 +232,7 @@ func (s *scene) chartColumn(m marginal, axisNumber int) chartColumn {
 			c.Curves[i].add(min(1, height/m.top/curveHeadroom))
 		}
 	}
-	bells := s.bells(s.mean, m.axis)
+	bells := s.bells(s.typical, m.axis)
 	all := pool(bells)
 	standard := func(v float64) float32 { return brief(math.Round(100*v/all.sd) / 100) }
 	for k, b := range m.clusters {

@@ -51,7 +51,7 @@ func (f figure) write(w io.Writer, o PlotOptions) error {
 	// Text keeps its size for print, and gives way only where the panels would be left no room.
 	zoom := min(width/f.width, height/f.height)
 	p := pen{Canvas: draw.New(canvas), em: textSize * vg.Length(max(zoom/1.5, min(1, zoom/0.65)))}
-	p.fill(paper, p.Rectangle.Path())
+	p.fill(paper, p.Path())
 	p.Canvas = draw.Crop(p.Canvas, 0.6*p.em, -1.4*p.em, 0.6*p.em, -0.6*p.em)
 	p.Max.Y -= f.drawLegend(p)
 	p.Min.Y += f.drawCaption(p)
@@ -135,7 +135,7 @@ func (f figure) drawPanels(p pen) {
 		xTicks := n.x.ticks(tickCount(inner.Size().X, 3.2*p.em))
 		inner.grid(xTicks, yTicks[i])
 		n.paint(inner)
-		inner.stroke(muted, 0.06*p.em, inner.Rectangle.Path())
+		inner.stroke(muted, 0.06*p.em, inner.Path())
 		inner.heading(n.title, n.note)
 		if !f.shared || n.row == rows-1 {
 			inner.bottomAxis(n.x.title(), xTicks)

@@ -60,7 +60,7 @@ func (p posterior) chooseStyles(view []axis) []style {
 	}
 	distance := func(a, b int) (sum float64) {
 		for _, bells := range along {
-			sum += math.Pow(bells[a].mean-bells[b].mean, 2) / (bells[a].sd*bells[a].sd + bells[b].sd*bells[b].sd)
+			sum += square(bells[a].mean-bells[b].mean) / (square(bells[a].sd) + square(bells[b].sd))
 		}
 		return sum
 	}

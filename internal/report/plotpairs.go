@@ -35,7 +35,7 @@ func (s *scene) pairsFigure(columns []int) figure {
 				// The side keeps the column's scale, which the rest of the row needs.
 				density := s.densityPanel(s.marginal(x), false)
 				cell.paint = func(p pen) {
-					p.fill(paper, p.Rectangle.Path())
+					p.fill(paper, p.Path())
 					p.y = density.y.span
 					density.paint(p)
 				}

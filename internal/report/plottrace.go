@@ -4,6 +4,7 @@ import (
 	"strconv"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/plot/vg"
 )
 
 func (s *scene) traceFigure(columns []int) figure {
@@ -23,7 +24,7 @@ func (s *scene) traceFigure(columns []int) figure {
 				if len(path) == 1 {
 					path = []float64{path[0], path[0]}
 				}
-				p.line(chainShade(c).alpha(0.7), 0.055, floats.Span(make([]float64, len(path)), x.low, x.high), path)
+				p.line(chainShade(c).alpha(0.75), either[vg.Length](len(path) < 100, 0.1, 0.055), floats.Span(make([]float64, len(path)), x.low, x.high), path)
 			}
 		}})
 	}

@@ -78,7 +78,7 @@ func (s *scene) doubtBand(a axis) band {
 	memberships := func(draw []float64, bells []bell, x float64) []float64 {
 		logs := make([]float64, s.K+1)
 		for k, b := range bells {
-			logs[k] = math.Log(b.weight/(b.sd*math.Sqrt2*math.SqrtPi)) - math.Pow((x-b.mean)/b.sd, 2)/2
+			logs[k] = math.Log(b.weight/(b.sd*math.Sqrt2*math.SqrtPi)) - square((x-b.mean)/b.sd)/2
 		}
 		logs[s.K] = math.Log(s.outlierDensity(draw, a, x))
 		total := floats.LogSumExp(logs)

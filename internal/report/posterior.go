@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/mixwell-go/mixwell/internal/mixture"
 	"github.com/mixwell-go/mixwell/internal/model"
 )
@@ -15,9 +17,22 @@ type posterior struct {
 	q mixture.Quantities
 	// mean is the posterior mean, laid out as a draw.
 	mean []float64
+	// typical is the same, with next to no weight on the lightest clusters, 1% of the rows in all.
+	// It is the yardstick for comparisons, which a few wild rows would otherwise set.
+	typical []float64
 }
 
-func newPosterior(m *model.Model) posterior { return posterior{m, m.Quantities(), m.MeanDraw()} }
+func newPosterior(m *model.Model) posterior {
+	p := posterior{m, m.Quantities(), m.MeanDraw(), m.MeanDraw()}
+	weights, order := slices.Clone(p.mean[p.q.Weight(0):][:m.K]), make([]int, m.K)
+	floats.ArgsortStable(weights, order)
+	for i, lightest := range floats.CumSum(weights, weights) {
+		if lightest <= 0.01 {
+			p.typical[p.q.Weight(order[i])] *= 1e-20
+		}
+	}
+	return p
+}
 
 // An axis is a linear function of a row in working units: a column, or a direction across columns.
 type axis struct {
@@ -84,6 +99,8 @@ func (p posterior) covariance(draw []float64, k int, x, y axis) (sum float64) {
 	return sum
 }
 
+func square(x float64) float64 { return x * x }
+
 // A bell is one cluster along one axis.
 type bell struct{ weight, mean, sd float64 }
 
@@ -111,7 +128,7 @@ func pool(bells []bell) (all bell) {
 	}
 	all.mean /= all.weight
 	for _, b := range bells {
-		all.sd += b.weight * (b.sd*b.sd + (b.mean-all.mean)*(b.mean-all.mean))
+		all.sd += b.weight * (square(b.sd) + square(b.mean-all.mean))
 	}
 	all.sd = math.Sqrt(all.sd / all.weight)
 	return all
@@ -163,10 +180,10 @@ func spaced[T any](items []T, n int) []T {
 
 // separation is the share of column j's variance that lies between the clusters.
 func (p posterior) separation(j int) float64 {
-	bells := p.bells(p.mean, p.column(j))
+	bells := p.bells(p.typical, p.column(j))
 	all, between := pool(bells), 0.0
 	for _, b := range bells {
-		between += b.weight / all.weight * math.Pow((b.mean-all.mean)/all.sd, 2)
+		between += b.weight / all.weight * square((b.mean-all.mean)/all.sd)
 	}
 	return between
 }

@@ -66,7 +66,7 @@ func (p posterior) pooledCovariance(columns []int) *mat.SymDense {
 		for a, i := range columns {
 			for b, j := range columns[:a+1] {
 				if at := p.q.Covariance(k, i, j); at >= 0 {
-					within.SetSym(a, b, within.At(a, b)+p.mean[p.q.Weight(k)]*p.mean[at])
+					within.SetSym(a, b, within.At(a, b)+p.typical[p.q.Weight(k)]*p.typical[at])
 				}
 			}
 		}
@@ -102,7 +102,7 @@ func (p posterior) pairwiseScatter(columns []int, whiten mat.Matrix) *mat.SymDen
 // explained centres a direction, names it after the columns that it follows most closely, and turns it to rise with the first.
 func (p posterior) explained(a axis, number int) axis {
 	var followed []term
-	bells := p.bells(p.mean, a)
+	bells := p.bells(p.typical, a)
 	for _, t := range a.terms {
 		followed = append(followed, term{t.column, p.correlation(a, bells, t.column)})
 	}
@@ -125,10 +125,10 @@ func (p posterior) explained(a axis, number int) axis {
 // correlation is that of an axis, whose bells are given, with column j over all clusters together.
 func (p posterior) correlation(x axis, xs []bell, j int) float64 {
 	y := p.column(j)
-	ys := p.bells(p.mean, y)
+	ys := p.bells(p.typical, y)
 	allX, allY, sum := pool(xs), pool(ys), 0.0
 	for k, b := range xs {
-		sum += b.weight * (p.covariance(p.mean, k, x, y) + (b.mean-allX.mean)*(ys[k].mean-allY.mean))
+		sum += b.weight * (p.covariance(p.typical, k, x, y) + (b.mean-allX.mean)*(ys[k].mean-allY.mean))
 	}
 	return sum / allX.weight / allX.sd / allY.sd
 }

@@ -36,7 +36,7 @@ func (s span) along(part float64) float64 { return s.low + part*s.width() }
 
 // widened adds a part of the width at each end, and gives a single place some room.
 func (s span) widened(part float64) span {
-	margin := max(part*s.width(), 1e-13*math.Abs(s.low))
+	margin := max(part*s.width(), 1e-15*math.Abs(s.low))
 	if margin == 0 {
 		margin = 1
 	}
@@ -101,7 +101,7 @@ func (s *scene) framed(a axis) axis {
 	if a.column >= 0 {
 		a.step, a.origin = lattice(slices.DeleteFunc(places, func(x float64) bool { return !a.holds(x) }), a.width())
 	}
-	if a.step > 0 && math.Pow(a.width()/a.step, 2) < float64(len(s.rows.sample)) {
+	if a.step > 0 && square(a.width()/a.step) < float64(len(s.rows.sample)) {
 		a.jitter = 0.7 * a.step
 		a.span = a.with(seen.low - a.jitter/2).with(seen.high + a.jitter/2)
 	}

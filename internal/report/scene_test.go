@@ -133,3 +133,15 @@ func TestTracesStartWithTheWorst(t *testing.T) {
 	paths, _ := newPosterior(m).paths(traces[2], 1000)
 	near(t, "the second chain's first draw", paths[1][0], 100+2*m.Chain(1)[0][q.Mean(0, 1)], 1e-12)
 }
+
+func TestAFewWildRowsDoNotSetTheYardstick(t *testing.T) {
+	m := recipe{
+		d: 3, k: 3, covariance: "diag", weight: func(k int) float64 { return []float64{1, 1, 0.005}[k] },
+		mean: func(k, j int) float64 { return either(k == 1 && j == 2, 3.0, 0) },
+	}.model()
+	m.Estimates[m.Quantities().Covariance(2, 2, 2)].Mean = 1e8
+	s := newScene(m, nil)
+	if traits := s.traits(1); len(traits) != 1 || traits[0].Column != "column_2" || s.telling(1)[0] != 2 || s.view[0].name != "direction 1 (higher column_2)" {
+		t.Errorf("the traits are %v, the best column is %d, and the view is along %s", traits, s.telling(1)[0], s.view[0].name)
+	}
+}

@@ -21,12 +21,12 @@ func (p posterior) traits(k int) []trait {
 	var places, spreads []trait
 	for j := range p.Columns {
 		a := p.column(j)
-		bells := p.bells(p.mean, a)
+		bells := p.bells(p.typical, a)
 		own, others := bells[k], slices.Delete(slices.Clone(bells), k, k+1)
 		rest, mean := pool(others), p.Mean(k, j)
 		interval, apart := span{mean.Lower, mean.Upper}, math.Sqrt((own.sd*own.sd+rest.sd*rest.sd)/2)
 		figure := func(place float64) string {
-			return rounded(a.raw(place), min(apart/20, own.sd/2)*either(a.log, a.raw(place), 1))
+			return rounded(a.raw(place), min(apart/20, own.sd/2, rest.sd/2)*either(a.log, a.raw(place), 1))
 		}
 		if gap := (own.mean - rest.mean) / apart; math.Abs(gap) >= 0.5 && !interval.holds(rest.mean) {
 			rivalled := slices.ContainsFunc(others, func(b bell) bool { return (b.mean-own.mean)*gap > 0 || interval.holds(b.mean) })

@@ -32,6 +32,8 @@
   // Dots with intervals, while there is room for them.
   const dots = (width, names, marginLeft) => {
     const y = (d) => d.row + (d.k + 1) / (data.k + 1), colour = (d) => colourOf(d.k);
+    // One very wide cluster must not squash the others.
+    const [least, most] = d3.extent(cells, (d) => d.mean), inView = (v) => Math.max(least - 3, Math.min(most + 3, v));
     return Plot.plot({
       width: Math.min(width, 820), height: 44 + names.length * 15 * (data.k + 1), marginLeft, marginTop: 8, marginBottom: 36, style: textStyle,
       ariaLabel: "Cluster profiles", color: {type: "identity"}, symbol: {type: "identity"},
@@ -40,10 +42,10 @@
       marks: [
         Plot.ruleY(d3.range(names.length + 1), {stroke: grey}),
         Plot.ruleX([0], {stroke: muted}),
-        Plot.ruleY(cells, {y, x1: (d) => d.mean - d.sd, x2: (d) => d.mean + d.sd, stroke: colour, strokeWidth: 9, strokeOpacity: 0.22, title}),
-        Plot.ruleY(cells, {y, x1: "lower", x2: "upper", stroke: colour, strokeWidth: 2.5}),
+        Plot.ruleY(cells, {y, x1: (d) => inView(d.mean - d.sd), x2: (d) => inView(d.mean + d.sd), stroke: colour, strokeWidth: 9, strokeOpacity: 0.22, title}),
+        Plot.ruleY(cells, {y, x1: (d) => inView(d.lower), x2: (d) => inView(d.upper), stroke: colour, strokeWidth: 2.5}),
         Plot.dot(cells, {y, x: "mean", fill: colour, symbol: (d) => data.classes[d.k].symbol, r: 3.5, title}),
-        Plot.text(cells, {y, x: (d) => Math.min(d.lower, d.mean - d.sd), text: (d) => String(d.k), dx: -5, textAnchor: "end", fontSize: 11}),
+        Plot.text(cells, {y, x: (d) => inView(Math.min(d.lower, d.mean - d.sd)), text: (d) => String(d.k), dx: -5, textAnchor: "end", fontSize: 11}),
       ],
     });
   };

@@ -52,7 +52,7 @@ function scale(axis, pixels = Infinity) {
 
 // Plots marks in a frame of two axes.
 function chart({x, y, width, height, titled, description, marks}) {
-  const marginLeft = tickWidth(y) + (titled ? 36 : 12), marginRight = Math.max(10, tickWidth(x) / 2);
+  const marginLeft = Math.max(tickWidth(x) / 2, tickWidth(y) + (titled ? 36 : 12)), marginRight = Math.max(10, tickWidth(x) / 2);
   const marginBottom = titled ? 46 : 24, marginTop = 8;
   const title = {fill: ink, fontSize: 13, textOverflow: "ellipsis-middle"};
   return Plot.plot({

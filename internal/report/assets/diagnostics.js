@@ -48,7 +48,7 @@ tiles(byId("trace-charts"), data.traces, 6, "trace", (trace, width) => ({
     marks: [
       Plot.rect([trace.interval], {y1: "0", y2: "1", fill: grey, fillOpacity: 0.6}),
       trace.paths.map(unpack).map((path, chain) =>
-        Plot.line(path, {x: (_, i) => (i + 0.5) / path.length, y: path, stroke: data.chainColours[chain], strokeWidth: 0.7, strokeOpacity: 0.75})),
+        Plot.line(path, {x: (_, i) => (i + 0.5) / path.length, y: path, stroke: data.chainColours[chain], strokeWidth: path.length < 100 ? 1.3 : 0.7, strokeOpacity: 0.75})),
     ],
   }),
 }));
