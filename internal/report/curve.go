@@ -8,11 +8,10 @@ import (
 	"gonum.org/v1/gonum/stat"
 )
 
-const (
-	curvePoints = 240
-	// bandDraws is the most draws that a band is made from.
-	bandDraws = 400
-)
+const curvePoints = 240
+
+// bandDraws is those that a band is made from: fewer where each costs more.
+func (p posterior) bandDraws() [][]float64 { return spaced(p.Draws, max(100, min(400, 4000/p.K))) }
 
 // grid is the places at which a curve is worked out.
 func (s span) grid() []float64 { return floats.Span(make([]float64, curvePoints), s.low, s.high) }
@@ -23,7 +22,7 @@ type band struct{ x, mean, lower, upper []float64 }
 // bandOf sums up the curve that each draw gives across a framed axis.
 func (p posterior) bandOf(a axis, curve func(draw []float64) func(x float64) float64) band {
 	var curves []func(float64) float64
-	for _, draw := range spaced(p.Draws, min(bandDraws, max(100, 4000/p.K))) {
+	for _, draw := range p.bandDraws() {
 		curves = append(curves, curve(draw))
 	}
 	b, heights := band{x: a.grid()}, make([]float64, len(curves))

@@ -87,7 +87,7 @@ func (s *scene) doubtBand(a axis) band {
 		}
 		return logs
 	}
-	likeliest, draws := map[float64]int{}, spaced(s.Draws, max(20, 1000/s.K))
+	likeliest, draws := map[float64]int{}, s.bandDraws()
 	for _, x := range a.grid() {
 		sums := make([]float64, s.K+1)
 		for _, draw := range draws {

@@ -95,7 +95,9 @@ func (s *scene) framed(a axis) axis {
 		room = limits
 	}
 	for _, b := range bells {
-		seen = seen.with(room.clamp(b.mean - ellipseRadius*b.sd)).with(room.clamp(b.mean + ellipseRadius*b.sd))
+		if reach := ellipseRadius * b.sd; reach < room.width() {
+			seen = seen.with(room.clamp(b.mean - reach)).with(room.clamp(b.mean + reach))
+		}
 	}
 	a.span = seen.widened(0.04)
 	if a.column >= 0 {
