@@ -125,7 +125,7 @@ func (b *tab) wantQuiet(t *testing.T) {
 }
 
 func TestBrowserChangesAnAxisAndTogglesACluster(t *testing.T) {
-	b, s := newTab(t), awkward[len(awkward)-1].scene(t)
+	b, s := newTab(t), oddNames.scene(t)
 	b.open(t, pageOf(t, s, PageOptions{Title: hostileName, Command: hostileName}))
 	const points, firstPoint = "#scatter .points > *", `document.querySelector("#scatter .points > *").getAttribute("transform")`
 	if n := b.count(t, points); n != len(s.rows.sample) {

@@ -115,7 +115,7 @@ func (s *scene) shapeCheck(marginals []marginal) check {
 			poor = append(poor, marginals[order[i]].name)
 		}
 	}
-	detail := fmt.Sprintf("Its percentiles are off by up to %s points.", rounded(100*slices.Max(gaps), 0.1))
+	detail := fmt.Sprintf("Its percentiles are off by up to %s points.", rounded(max(0.1, 100*slices.Max(gaps)), 0.1))
 	if len(poor) == 0 {
 		return check{"good", "The fitted density follows the histograms.", detail}
 	}

@@ -42,7 +42,15 @@ var awkward = []recipe{
 	}},
 	{name: "far from zero", d: 2, k: 3, rows: 200, covariance: "diag", centre: 1.7e12, scale: 10},
 	{name: "tiny", d: 2, k: 14, rows: 300, covariance: "diag", scale: 1e-60},
-	{name: "names", d: 5, k: 3, rows: 200, names: []string{hostileName, "体重 (kg)", "Größe µm", "<!--<script>\"'&amp;\x01", "__proto__"}},
+	strays,
+	oddNames,
+}
+
+var oddNames = recipe{name: "names", d: 5, k: 3, rows: 200, names: []string{hostileName, "体重 (kg)", "Größe µm", "<!--<script>\"'&amp;\x01", "__proto__"}}
+
+var strays = recipe{
+	name: "strays", d: 2, k: 3, rows: 400,
+	mean: func(k, _ int) float64 { return []float64{0, 3, 1e9}[k] }, weight: func(k int) float64 { return []float64{1, 1, 0.03}[k] },
 }
 
 var largest = recipe{name: "largest", d: 64, k: 50, rows: 5000, centre: -1.23456789e12, scale: 0.01, outliers: true, draws: 5}

@@ -49,7 +49,7 @@ func TestPageStaysSmall(t *testing.T) {
 }
 
 func TestUsersTextStaysText(t *testing.T) {
-	s := awkward[len(awkward)-1].scene(t)
+	s := oddNames.scene(t)
 	s.Warnings, s.Prior, s.Run.Sampler = []string{hostileName}, hostileName, hostileName
 	page := pageOf(t, s, PageOptions{Title: hostileName, Command: hostileName, Version: hostileName})
 	if strings.Contains(page, "<b>x") || strings.Contains(page, "<!--") || strings.Count(page, "</script>") != 4 {

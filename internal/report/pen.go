@@ -113,6 +113,9 @@ func (p pen) badges(places []vg.Point, styles []style, size vg.Length) {
 	radius := max(0.62*size*p.em, p.width(strconv.Itoa(len(places)-1), size)/2+0.15*p.em)
 	var taken []vg.Point
 	for k, centre := range places {
+		if !p.Contains(centre) {
+			continue
+		}
 		at := centre
 		covers := func(other vg.Point) bool { gap := at.Sub(other); return gap.Dot(gap) < 4*radius*radius }
 		for turn := 1.0; turn < 60 && slices.ContainsFunc(taken, covers); turn++ {

@@ -84,7 +84,7 @@ func TestPNGHasItsSizeAndEveryClustersColour(t *testing.T) {
 }
 
 func TestNamesInPlots(t *testing.T) {
-	s := awkward[len(awkward)-1].scene(t)
+	s := oddNames.scene(t)
 	o := PlotOptions{Kind: "density", Format: "svg", Columns: []string{hostileName, "体重 (kg)", "Größe µm"}}
 	text := svgText(t, plotted(t, s, o))
 	for _, name := range o.Columns {

@@ -59,6 +59,15 @@ func (s *scene) viewNotes(points []point, axes ...axis) []string {
 	if beyond > 0 {
 		hidden = append(hidden, counted(beyond, "row")+" beyond the frame")
 	}
+	var far []string
+	for k := range s.K {
+		if slices.ContainsFunc(axes, func(a axis) bool { return !a.holds(a.at(s.mean[s.q.Mean(k, 0):])) }) {
+			far = append(far, s.className(k))
+		}
+	}
+	if far != nil {
+		notes = append(notes, either(len(far) == 1, "Cluster "+far[0]+" lies", "Clusters "+listed(far)+" lie")+" far outside.")
+	}
 	if hidden != nil {
 		notes = append(notes, either(len(axes) > 2, "Not in every panel: ", "Not shown: ")+listed(hidden)+".")
 	}

@@ -44,7 +44,8 @@ func (s span) widened(part float64) span {
 }
 
 // fence bounds what is worth showing of an axis: the bulk of the rows with a
-// margin, and the middle of every cluster. A stray beyond it would squash the rest.
+// margin, and the middle of every cluster. A stray beyond it would squash the rest,
+// and so would a cluster of strays that lies 20 times the bulk's width away.
 func fence(bells []bell) span {
 	all := pool(bells)
 	quantile := func(part float64) float64 {
@@ -58,11 +59,12 @@ func fence(bells []bell) span {
 		}
 		return s.low
 	}
-	bulk := span{quantile(0.01), quantile(0.99)}
-	s := bulk.widened(0.6)
+	bulk := span{quantile(0.025), quantile(0.975)}
+	s := bulk.widened(0.8)
 	for _, b := range bells {
-		reach := min(4*b.sd, bulk.width()/2)
-		s = s.with(b.mean - reach).with(b.mean + reach)
+		if reach := min(4*b.sd, bulk.width()); bulk.widened(20).holds(b.mean) {
+			s = s.with(b.mean - reach).with(b.mean + reach)
+		}
 	}
 	return s
 }
@@ -87,6 +89,7 @@ func (s *scene) framed(a axis) axis {
 			seen = seen.with(x)
 		}
 	}
+	bells = slices.DeleteFunc(bells, func(b bell) bool { return !limits.holds(b.mean) })
 	for _, b := range bells {
 		seen = seen.with(b.mean)
 	}

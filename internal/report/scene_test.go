@@ -145,3 +145,11 @@ func TestAFewWildRowsDoNotSetTheYardstick(t *testing.T) {
 		t.Errorf("the traits are %v, the best column is %d, and the view is along %s", traits, s.telling(1)[0], s.view[0].name)
 	}
 }
+
+func TestFrameLeavesOutAClusterOfStrays(t *testing.T) {
+	s := strays.scene(t)
+	a := s.framed(s.column(0))
+	if notes := s.viewNotes(s.rows.sample, a); a.width() > 10 || !slices.Contains(notes, "Cluster 2 lies far outside.") {
+		t.Errorf("the frame is %v, and the notes are %q", a.span, notes)
+	}
+}

@@ -67,7 +67,7 @@
     });
   };
 
-  const holder = byId("profile-chart"), roomy = (data.k + 1) * data.columns.length <= 48;
+  const holder = byId("profile-chart"), roomy = (data.k + 1) * data.columns.length <= 48 && cells.every((d) => Math.abs(d.mean) < 20);
   if (holder) {
     byId("profile-note").textContent = roomy
       ? "The line is the mean’s 95% interval, and the pale bar one standard deviation of the cluster to each side."

@@ -22,8 +22,10 @@
     ]);
   };
 
+  const inFrame = (k, x, y) => [x, y].every((a) => a === strips || Math.abs(mixtures[0][k].means[a] - 0.5) <= 0.5);
+
   const clusterMarks = (x, y, width, height) => {
-    const [means, ...draws] = mixtures.map((clusters) => clusters.filter((c) => !hidden.has(c.k)));
+    const [means, ...draws] = mixtures.map((clusters) => clusters.filter((c) => !hidden.has(c.k) && inFrame(c.k, x, y)));
     const outlined = byId("show-ellipses").checked, crowded = data.k > 12;
     if (y === strips) {
       const reach = (sign) => (c) => c.means[x] + sign * 1.96 * c.sds[x];
@@ -65,6 +67,7 @@
     Math.min(x, y) < data.axes.length - data.columns.length &&
       `The directions are the combinations of columns that ${data.k > 1 ? "best separate the clusters" : "vary most"}; any missing cells are imputed.`,
     [x, y].some((a) => a !== strips && axes[a].jitter) && "Rounded values are jittered.",
+    ...d3.range(data.k).filter((k) => !inFrame(k, x, y)).map((k) => `Cluster ${k} lies far outside.`),
     unplaced > 0 && `Not shown: ${counted(unplaced, "row")} with a missing cell or beyond the frame.`,
   ].filter(Boolean).join(" ");
 
