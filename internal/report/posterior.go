@@ -5,8 +5,6 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/mixwell-go/mixwell/internal/mixture"
 	"github.com/mixwell-go/mixwell/internal/model"
 )
@@ -17,18 +15,20 @@ type posterior struct {
 	q mixture.Quantities
 	// mean is the posterior mean, laid out as a draw.
 	mean []float64
-	// typical is the same, with next to no weight on the lightest clusters, 1% of the rows in all.
-	// It is the yardstick for comparisons, which a few wild rows would otherwise set.
+	// typical is the same, with next to no weight on the few rows of a cluster that is far off or
+	// hugely wide. It is the yardstick for comparisons, which those rows would otherwise set.
 	typical []float64
 }
 
 func newPosterior(m *model.Model) posterior {
 	p := posterior{m, m.Quantities(), m.MeanDraw(), m.MeanDraw()}
-	weights, order := slices.Clone(p.mean[p.q.Weight(0):][:m.K]), make([]int, m.K)
-	floats.ArgsortStable(weights, order)
-	for i, lightest := range floats.CumSum(weights, weights) {
-		if lightest <= 0.01 {
-			p.typical[p.q.Weight(order[i])] *= 1e-20
+	for j := range m.Columns {
+		bells := p.bells(p.mean, p.column(j))
+		tame := bulkOf(bells).widened(2)
+		for k, b := range bells {
+			if !tame.holds(b.mean-b.sd) || !tame.holds(b.mean+b.sd) {
+				p.typical[p.q.Weight(k)] = 1e-30 * b.weight
+			}
 		}
 	}
 	return p

@@ -43,10 +43,8 @@ func (s span) widened(part float64) span {
 	return span{s.low - margin, s.high + margin}
 }
 
-// fence bounds what is worth showing of an axis: the bulk of the rows with a
-// margin, and the middle of every cluster. A stray beyond it would squash the rest,
-// and so would a cluster of strays that lies 20 times the bulk's width away.
-func fence(bells []bell) span {
+// bulkOf is the middle 95% of the bells.
+func bulkOf(bells []bell) span {
 	all := pool(bells)
 	quantile := func(part float64) float64 {
 		s := span{all.mean - 20*all.sd, all.mean + 20*all.sd}
@@ -59,7 +57,14 @@ func fence(bells []bell) span {
 		}
 		return s.low
 	}
-	bulk := span{quantile(0.025), quantile(0.975)}
+	return span{quantile(0.025), quantile(0.975)}
+}
+
+// fence bounds what is worth showing of an axis: the bulk of the rows with a
+// margin, and the middle of every cluster. A stray beyond it would squash the rest,
+// and so would a cluster of strays that lies 20 times the bulk's width away.
+func fence(bells []bell) span {
+	bulk := bulkOf(bells)
 	s := bulk.widened(0.8)
 	for _, b := range bells {
 		if reach := min(4*b.sd, bulk.width()); bulk.widened(20).holds(b.mean) {
