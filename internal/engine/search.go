@@ -20,7 +20,7 @@ func (f *fit) search(ctx context.Context) (*search.Result, error) {
 	}
 	saved := &f.progress.state
 	if saved.Search == nil {
-		options := search.Options{K: f.K, MaxK: f.largestK(), Start: start, Seed: f.Seed, Threads: f.Threads}
+		options := search.Options{K: f.K, MaxK: f.largestK(), Start: start, Partial: !f.whole, Seed: f.Seed, Threads: f.Threads}
 		result, prior, err := search.Run(ctx, f.pool, f.prior, options)
 		if err != nil {
 			return nil, err

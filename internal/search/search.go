@@ -17,7 +17,9 @@ type Options struct {
 	// K is the number of clusters, or 0 to choose it, up to MaxK.
 	K, MaxK int
 	// Start, if set, replaces the search by EM from there.
-	Start   *mixture.Params
+	Start *mixture.Params
+	// Partial says that the pool is a sample of the table, so that a row's weight is no evidence of its own.
+	Partial bool
 	Seed    uint64
 	Threads int
 }
@@ -96,11 +98,14 @@ func finalRows(shape mixture.Shape, k int) int { return max(16384, 2*earlyRows(s
 
 // draw moves to a new stage of about n rows, unless the present one is large enough. It reports whether it moved.
 func (s *searcher) draw(n int) bool {
+	if s.Partial {
+		n = min(n, s.pool.Len())
+	}
 	if s.sample == s.pool || s.sample != nil && 4*s.sample.Len() >= 3*n {
 		return false
 	}
 	sample := s.pool
-	if 2*s.pool.Len() > 3*n {
+	if s.Partial || 2*s.pool.Len() > 3*n {
 		sample = s.pool.Resample(n, s.pool.Weight, s.rng)
 		for i, weight := range sample.Weight {
 			sample.Weight[i] = min(1, weight)

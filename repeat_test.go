@@ -1,0 +1,102 @@
+package mixwell_test
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/mixwell-go/mixwell"
+)
+
+// fourColumns is large enough for a deck, and too wide for a digest.
+func fourColumns(n int) rows {
+	rng := seeded(21)
+	return append(blob(rng, n/5*3, 1, 0, 0, 0, 0), blob(rng, n/5*2, 1, 4, 0, 0, 0)...)
+}
+
+func TestThreadsChangeNoByte(t *testing.T) {
+	t.Parallel()
+	holed := changed(fourColumns(3000), func(i int, row []float64) []float64 {
+		if i%3 == 0 {
+			row[i%4] = math.NaN()
+		}
+		return row
+	})
+	for name, values := range map[string]rows{"small": twoBlobs(1000), "digest": twoBlobs(50_000), "deck": fourColumns(80_000), "holes": holed} {
+		one := bytesOf(fit(t, table(values), options{Threads: 1}))
+		if !bytes.Equal(one, bytesOf(fit(t, table(values), options{Threads: 3}))) {
+			t.Errorf("%s: one thread and three differ", name)
+		}
+		if bytes.Equal(one, bytesOf(fit(t, table(values), options{Seed: 1}))) {
+			t.Errorf("%s: the seed changes nothing", name)
+		}
+	}
+}
+
+func TestSortedAndLargerThanMemory(t *testing.T) {
+	temporary := t.TempDir()
+	t.Setenv("TMPDIR", temporary)
+	for _, sorted := range []rows{twoBlobs(300_000), fourColumns(300_000)} {
+		path := filepath.Join(t.TempDir(), "sorted.csv")
+		must(0, os.WriteFile(path, csvOf(sorted), 0o600))
+		got := fit(t, open(t, path), options{Memory: 4 << 20, MinESS: 1000}).Summary()
+
+		seeded(22).Shuffle(len(sorted), func(i, j int) { sorted[i], sorted[j] = sorted[j], sorted[i] })
+		want := fit(t, table(sorted), options{MinESS: 1000}).Summary()
+		near(t, "rows", got.Rows, 300_000, 0)
+		samePosterior(t, estimates(got), estimates(want), 0.35, 0.15)
+	}
+	if left := must(os.ReadDir(temporary)); len(left) > 0 {
+		t.Errorf("temporary files were left: %v", left)
+	}
+}
+
+func TestCheckpoint(t *testing.T) {
+	t.Parallel()
+	values := fourColumns(80_000)
+	want := bytesOf(fit(t, table(values), options{}))
+	for _, stage := range []string{"search", "anchor", "sample", "summarise"} {
+		ctx, stop := context.WithCancel(t.Context())
+		o := options{Checkpoint: filepath.Join(t.TempDir(), "checkpoint"), Progress: func(now string, _ float64) {
+			if now == stage {
+				stop()
+			}
+		}}
+		if _, err := mixwell.Fit(ctx, table(values), o); !errors.Is(err, context.Canceled) {
+			t.Fatalf("stopping in the %s gave %v", stage, err)
+		}
+		var notices []string
+		o.Progress, o.Threads, o.Notice = nil, 1, func(text string) { notices = append(notices, text) }
+		if !bytes.Equal(bytesOf(fit(t, table(values), o)), want) {
+			t.Errorf("resuming from the %s gave another model", stage)
+		}
+		mentions(t, strings.Join(notices, "\n"), "resuming")
+
+		refused(t, table(append(slices.Clone(values[1:]), values[0])), o, "other data")
+		o.Seed++
+		refused(t, table(values), o, "other options")
+	}
+}
+
+func TestASavedModelPredictsTheSame(t *testing.T) {
+	data, path := table(blob(seeded(23), 500, 1, 0, 0, 0, 0)), filepath.Join(t.TempDir(), "noise.model")
+	model := fit(t, data, options{K: 4, Draws: 100})
+	must(0, model.Save(path))
+	before, after := predict(t, model, data), predict(t, must(mixwell.Load(path)), data)
+	if !slices.Equal(before.Cluster, after.Cluster) || !slices.Equal(before.LogDensity, after.LogDensity) {
+		t.Error("the loaded model predicts differently")
+	}
+	counts := make([]float64, 4)
+	for _, k := range after.Cluster {
+		counts[k]++
+	}
+	for k, c := range model.Summary().Clusters {
+		near(t, "the summary's rows", c.Rows, counts[k], 0)
+	}
+}

@@ -1,0 +1,89 @@
+package mixwell_test
+
+import (
+	"math"
+	"slices"
+	"testing"
+)
+
+func TestEverySeedFindsAllNineBlobs(t *testing.T) {
+	t.Parallel()
+	rng := seeded(11)
+	var values rows
+	var truth []int
+	for k := range 9 {
+		values, truth = append(values, blob(rng, 100, 1, float64(k/3*10), float64(k%3*10))...), append(truth, slices.Repeat([]int{k}, 100)...)
+	}
+	for seed := range uint64(20) {
+		near(t, "agreement", agreement(labelsOf(t, table(values), options{K: 9, Seed: seed, Draws: 10}), truth), 1, 0)
+	}
+}
+
+func TestChoosingK(t *testing.T) {
+	t.Parallel()
+	rng := seeded(12)
+	heavyTailed := func(n int, centre float64) rows {
+		return changed(blob(rng, n, 1, 0, 0), func(_ int, row []float64) []float64 {
+			scale := math.Sqrt(2 / (rng.ExpFloat64() + rng.ExpFloat64())) // Student t with 4 degrees of freedom
+			return []float64{centre + scale*row[0], scale * row[1]}
+		})
+	}
+	var many rows
+	for range 40 {
+		many = append(many, blob(rng, 100, 1, blob(rng, 1, 8, 0, 0, 0, 0, 0, 0)[0]...)...)
+	}
+	for name, c := range map[string]struct {
+		values  rows
+		k       int
+		warning string
+	}{
+		"two blobs":           {twoBlobs(1000), 2, ""},
+		"one blob":            {blob(rng, 1000, 1, 0, 0), 1, ""},
+		"wide noise":          {blob(rng, 200, 1, make([]float64, 14)...), 1, ""},
+		"overlap":             {append(blob(rng, 3000, 1, 0, 0), blob(rng, 2000, 1, 2.5, 0)...), 2, ""},
+		"core and halo":       {append(blob(rng, 2000, 1, 0, 0), blob(rng, 1000, 4, 0, 0)...), 1, "not Gaussian"},
+		"heavy tails":         {slices.Concat(heavyTailed(2000, 0), heavyTailed(2000, 15), heavyTailed(2000, 30)), 3, "not Gaussian"},
+		"a small one on each": {slices.Concat(blob(rng, 2000, 1, 0, 0), blob(rng, 15, 1, 12, 0), blob(rng, 15, 1, -12, 0)), 3, ""},
+		"one row in 1,000":    {slices.Concat(blob(rng, 150_000, 1, 0, 0, 0, 0), blob(rng, 149_700, 1, 6, 0, 0, 0), blob(rng, 300, 1, 0, 9, 0, 0)), 3, ""},
+		"forty":               {many, 40, ""},
+	} {
+		model := fit(t, table(c.values), options{Draws: 20})
+		if model.K() != c.k || len(model.Summary().Evidence) < 2 {
+			t.Errorf("%s: chose %d, want %d; evidence %v", name, model.K(), c.k, model.Summary().Evidence)
+		}
+		mentions(t, warningsOf(model), c.warning)
+	}
+	mentions(t, warningsOf(fit(t, table(many), options{MaxK: 5, Draws: 10})), "raise --max-k")
+}
+
+func TestARivalClusteringIsReported(t *testing.T) {
+	// Two clusters can pair the corners of a square in two equal ways.
+	quarter := blob(seeded(13), 60, 1, 6, 6)
+	square := slices.Concat(quarter,
+		changed(quarter, func(_ int, r []float64) []float64 { return []float64{-r[1], r[0]} }),
+		changed(quarter, func(_ int, r []float64) []float64 { return []float64{-r[0], -r[1]} }),
+		changed(quarter, func(_ int, r []float64) []float64 { return []float64{r[1], -r[0]} }))
+	mentions(t, warningsOf(fit(t, table(square), options{K: 2})), "a different clustering")
+}
+
+func TestCovarianceShapes(t *testing.T) {
+	rng := seeded(14)
+	data := table(changed(append(blob(rng, 600, 1, 0, 0), blob(rng, 400, 2, 20, 0)...), func(_ int, row []float64) []float64 {
+		return []float64{row[0], row[0] + row[1]}
+	}))
+	// The clusters' covariances are [[1, 1], [1, 2]] and four times that.
+	for shape, want := range map[string][2][3]float64{
+		"full": {{1, 1, 2}, {4, 4, 8}}, "diag": {{1, 0, 2}, {4, 0, 8}},
+		"tied": {{2.2, 2.2, 4.4}, {2.2, 2.2, 4.4}}, "spherical": {{1.5, 0, 1.5}, {6, 0, 6}},
+	} {
+		s := fit(t, data, options{K: 2, Covariance: shape}).Summary()
+		for k, c := range s.Clusters {
+			for i, got := range []float64{c.Covariance[0][0].Mean, c.Covariance[0][1].Mean, c.Covariance[1][1].Mean} {
+				near(t, shape+" covariance", got, want[k][i], 0.25*want[k][i])
+			}
+		}
+		if !s.Converged {
+			t.Errorf("%s did not converge", shape)
+		}
+	}
+}
