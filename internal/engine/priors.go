@@ -94,11 +94,16 @@ func (f *fit) wishart() (mixture.SpreadPrior, error) {
 			scale[i*d+j] = v * f.columns[i].Scale * f.columns[j].Scale
 		}
 	}
-	if !f.shape.Factor(factor, scale) {
+	whole := linalg.Dense(d)
+	if !whole.Factor(factor, scale) {
 		return nil, errors.New("priors.wishart_scale is not positive definite; give a matrix that could be a precision")
 	}
-	f.shape.Precision(scale, factor)
-	return mixture.Wishart{Rows: user.WishartDF, Scatter: scale}, nil
+	whole.Precision(scale, factor)
+	// A diagonal precision feels only the diagonal of the scatter.
+	for j := 0; !f.shape.Dense() && j < d; j++ {
+		scale[j] = scale[j*whole.Stride()]
+	}
+	return mixture.Wishart{Rows: user.WishartDF, Scatter: scale[:f.shape.Size()]}, nil
 }
 
 // userStart is the user's start in working units, or nil.

@@ -43,6 +43,8 @@ func (s *solver) solve(rows float64, scatter []float64, refinements int) {
 		copy(s.covariance, scatter)
 		fill(s.rows, rows)
 		s.prior.spread().expand(shape, s.rows, s.covariance, s.precision, 0)
+		shape.project(s.rows)
+		shape.project(s.covariance)
 		s.finish()
 	}
 }

@@ -53,6 +53,11 @@ func (b *Box) logHeight(j int) float64 {
 	return -math.Log((b.High[j] - b.Low[j]) * (1 + 2*boxTail))
 }
 
+// logTail is how far the log density at x falls below the flat part's.
+func (b *Box) logTail(j int, x float64) float64 {
+	return -2 * math.Log1p(max(0, b.Low[j]-x, x-b.High[j])/(boxTail*(b.High[j]-b.Low[j])))
+}
+
 func (b *Box) logDensity(out []float64, t *Tile, offset float64) {
 	for j := range b.Low {
 		offset += b.logHeight(j)
@@ -64,13 +69,13 @@ func (b *Box) logDensity(out []float64, t *Tile, offset float64) {
 		high := b.High[j]
 		for i, x := range t.X[j*Rows:][:t.N] {
 			if x < low || x > high {
-				out[i] -= 2 * math.Log1p(max(low-x, x-high)/(boxTail*(high-low)))
+				out[i] += b.logTail(j, x)
 			}
 		}
 	}
 	for _, gap := range t.Gaps {
 		for i := range gap.Len() {
-			out[gap.Row] -= b.logHeight(gap.Column(i))
+			out[gap.Row] -= b.logHeight(gap.Column(i)) + b.logTail(gap.Column(i), 0)
 		}
 	}
 }

@@ -85,6 +85,12 @@ func (t *Tile) Load(rows []float64, n int, l *Layout) {
 	if missing {
 		t.findGaps()
 	}
+	// A row of weight 0 was never checked, and zero times its density could be NaN.
+	for i := 0; l.Weight >= 0 && i < n; i++ {
+		for j := i; t.Weight[i] == 0 && j < len(t.X); j += Rows {
+			t.X[j] = 0
+		}
+	}
 }
 
 // Ones is a column of ones.

@@ -1,0 +1,71 @@
+"""Builds the programs under test, and runs each as a whole process."""
+
+import json
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from mixtures import Case, held_out
+
+HERE = Path(__file__).resolve().parent
+
+
+@dataclass
+class Run:
+    seconds: float
+    mebibytes: float
+    output: dict[str, Any]
+
+
+@dataclass
+class Programs:
+    folder: Path
+    repeats: int
+
+    def build(self) -> None:
+        subprocess.run(["go", "build", "-o", self.folder, "./cmd/mixwell", "./internal/tools/probe"], cwd=HERE.parent, check=True)
+        flags = ["-std=c++17", "-O3", "-march=native", "-fopenmp", "-DARMA_NO_DEBUG", "-DARMA_DONT_USE_WRAPPER"]
+        blas = [f"-I{sys.prefix}/include", f"{sys.prefix}/lib/libopenblas.so", f"-Wl,-rpath,{sys.prefix}/lib"]
+        subprocess.run(["g++", *flags, HERE / "peer_armadillo.cpp", *blas, "-o", self.folder / "armadillo"], check=True)
+
+    def once(self, *command: object) -> Run:
+        # A child of this process would inherit its peak memory, so GNU time stands between.
+        peak = self.folder / "peak"
+        start = time.perf_counter()
+        done = subprocess.run(["time", "-f%M", "-o", str(peak), *map(str, command)], capture_output=True, text=True, check=False)
+        seconds = time.perf_counter() - start
+        if done.returncode != 0:
+            sys.exit(f"{command} failed: {done.stderr}")
+        return Run(seconds, int(peak.read_text()) / 1024, json.loads(done.stdout))
+
+    def median(self, *command: object) -> Run:
+        return sorted((self.once(*command) for _ in range(self.repeats)), key=lambda run: run.seconds)[self.repeats // 2]
+
+    def inner_seconds(self, *command: object) -> float:
+        """The median of the time that a program reports itself."""
+        return float(sorted(self.once(*command).output["seconds"] for _ in range(self.repeats))[self.repeats // 2])
+
+    def probe(self, *arguments: object) -> float:
+        return self.inner_seconds(self.folder / "probe", *arguments)
+
+    @property
+    def model(self) -> Path:
+        """The model of the last fit."""
+        return self.folder / "last.model"
+
+    def mixwell(self, case: Case, table: Path, *flags: object) -> Run:
+        program = self.folder / "mixwell"
+        run = self.median(program, "fit", table, "-k", case.k, "--covariance", case.covariance, "--json", "-o", self.model, *flags)
+        run.output["density"] = self.once(program, "score", self.model, held_out(table), "--json").output["mean_log_density"]
+        return run
+
+    def armadillo(self, case: Case, table: Path) -> Run:
+        run = self.median(self.folder / "armadillo", table, held_out(table), case.k, case.covariance, case.columns)
+        run.seconds -= run.output["predict_seconds"]
+        return run
+
+    def sklearn(self, case: Case, table: Path) -> Run:
+        return self.median(sys.executable, HERE / "peer_sklearn.py", table, held_out(table), case.k, case.covariance)

@@ -1,0 +1,157 @@
+"""Run mixwell beside scikit-learn and Armadillo, and print Markdown tables. docs/benchmarks.md has the set-up."""
+
+import argparse
+import re
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+from mixtures import CASES, Case, held_out, save, save_sorted, stream, truth
+from programs import HERE, Programs, Run
+
+A = CASES["A"]
+
+
+def line(*cells: object) -> None:
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def heading(*cells: str) -> None:
+    print()
+    line(*cells)
+    line("---", *["--:"] * (len(cells) - 1))
+
+
+def fit_line(name: str, run: Run, *more: object) -> None:
+    flag = "" if run.output.get("converged", True) else " (not converged)"
+    line(name + flag, f"{run.seconds:.3g}", f"{run.mebibytes:.0f}", f"{run.output['density']:.4f}", *more)
+
+
+def worst_mean(case: Case, run: Run) -> str:
+    """The farthest that a fitted mean lies from the nearest true cluster's, in posterior sds."""
+    worst = 0.0
+    for cluster in run.output["clusters"]:
+        mean, sd = (np.array([e[key] for e in cluster["mean"]]) for key in ("mean", "sd"))
+        worst = max(worst, np.abs((truth(case).means - mean) / sd).max(1).min())
+    return f"{worst:.1f}"
+
+
+def peers(p: Programs) -> None:
+    heading("fit", "seconds", "peak MiB", "held-out density", "times mixwell's")
+    for name, case in CASES.items():
+        table = save(case, p.folder)
+        line(f"{name}, truth", "", "", f"{truth(case).mean_log_density(np.load(held_out(table))):.4f}", "")
+        ours, armadillo = p.mixwell(case, table), p.armadillo(case, table)
+        fit_line(f"{name}, mixwell", ours, "")
+        for peer, run in ("Armadillo", armadillo), ("scikit-learn", p.sklearn(case, table)):
+            fit_line(f"{name}, {peer}", run, f"{run.seconds / ours.seconds:.1f}")
+        if case == A:
+            predict = p.probe("predict", table, p.model)
+            line("A, predict, mixwell", f"{predict:.3g}", "", "", "")
+            line("A, predict, Armadillo", armadillo.output["predict_seconds"], "", "", f"{armadillo.output['predict_seconds'] / predict:.1f}")
+
+
+def variants(p: Programs) -> None:
+    heading("mixwell on A", "seconds", "peak MiB", "held-out density", "worst mean, sds")
+    table, small = save(A, p.folder), save(A.sized(10**5), p.folder)
+    holed, rows = p.folder / "holed.npy", np.load(small)
+    np.save(holed, np.where(stream(5).random(rows.shape) < 0.2, np.nan, rows))
+    shutil.copy(held_out(small), held_out(holed))
+    runs: list[tuple[str, Path, list[object]]] = [
+        ("1e6 rows", table, []),
+        ("one thread", table, ["--threads", 1]),
+        ("K chosen", table, ["-k", "auto"]),
+        ("1e5 rows", small, []),
+        ("1e5 rows, 20% of cells blank", holed, []),
+        ("1e7 rows", save(A.sized(10**7), p.folder), []),
+        ("5e7 rows, sorted", save_sorted(A.sized(5 * 10**7), p.folder), []),
+        ("the same, `--memory 512MiB`", save_sorted(A.sized(5 * 10**7), p.folder), ["--memory", "512MiB"]),
+    ]
+    for name, path, flags in runs:
+        run = p.mixwell(A, path, *flags)
+        fit_line(name, run, worst_mean(A, run))
+
+
+def shapes(p: Programs) -> None:
+    heading("mixwell on 1e6 rows", "seconds", "peak MiB", "held-out density", "truth's")
+    for case in A, Case(10**6, 10, 100), Case(10**6, 100, 10):
+        table = save(case, p.folder)
+        best = truth(case).mean_log_density(np.load(held_out(table)))
+        fit_line(f"{case.columns} columns, K={case.k}", p.mixwell(case, table), f"{best:.4f}")
+
+
+def passes(p: Programs) -> None:
+    command = ["go", "test", "-run", "^$", "-bench", "Pass/.*/B", "./internal/kernel"]
+    report = subprocess.run(command, cwd=HERE.parent, capture_output=True, text=True, check=True).stdout
+    peak = max(map(float, re.findall(r"([\d.]+) peak-GFMA/s", report)))
+    heading("one pass, one core", "ns a row", f"floor at {peak:.1f} G multiply-adds a second", "ratio")
+    for name in "AC":
+        case = CASES[name]
+        table = save(case, p.folder)
+        p.mixwell(case, table)
+        ours, floor = 1e9 * p.probe("pass", table, p.model) / case.rows, case.k * case.columns * (case.columns + 3) / peak
+        line(name, f"{ours:.0f}", f"{floor:.0f}", f"{ours / floor:.2f}")
+
+
+def reading(p: Programs) -> None:
+    path, rows = p.folder / "A.csv", np.load(save(A, p.folder))
+    pa.csv.write_csv(pa.table({f"x{j + 1}": column for j, column in enumerate(rows.T)}), path)
+    heading("reading A as CSV", "seconds", "times mixwell's")
+    ours = p.probe("read", path)
+    line("mixwell", f"{ours:.3g}", "")
+    for module in "pandas", "pyarrow.csv":
+        script = f"import sys, time, {module} as m; t = time.time(); m.read_csv(sys.argv[1]); print('{{\"seconds\": %f}}' % (time.time() - t))"
+        theirs = p.inner_seconds(sys.executable, "-c", script, path)
+        line(module, f"{theirs:.3g}", f"{theirs / ours:.1f}")
+
+
+def nuts(p: Programs) -> None:
+    heading("sampler on A", "seconds", "smallest ESS", "ESS a second")
+    for sampler in "psgld", "nuts":
+        run = Programs(p.folder, 1).mixwell(A, save(A, p.folder), "--sampler", sampler)
+        line(sampler, f"{run.seconds:.3g}", f"{run.output['min_ess']:.0f}", f"{run.output['min_ess'] / run.seconds:.3g}")
+
+
+def growth(p: Programs) -> None:
+    figure, axes = plt.subplots(figsize=(6, 4), layout="constrained")
+    single = Programs(p.folder, 1)
+    for name, fit, largest, colour in [
+        ("scikit-learn, point estimate", single.sklearn, 6, "#E69F00"),
+        ("Armadillo, point estimate", single.armadillo, 6, "#009E73"),
+        ("mixwell, full posterior", p.mixwell, 7, "#0072B2"),
+    ]:
+        cases = [A.sized(10**power) for power in range(4, largest + 1)]
+        seconds = [fit(case, save(case, p.folder)).seconds for case in cases]
+        axes.loglog([case.rows for case in cases], seconds, "o-", label=name, color=colour)
+    axes.set(xlabel="rows", ylabel="seconds, whole process", title="Fitting 10 clusters in 10 columns")
+    axes.yaxis.set_major_formatter("{x:g}")
+    axes.grid(alpha=0.3)
+    axes.legend(frameon=False)
+    figure.savefig(p.folder / "time-by-rows.png", dpi=110)
+    print(f"\nThe plot is {p.folder / 'time-by-rows.png'}")
+
+
+SECTIONS: dict[str, Callable[[Programs], None]] = {f.__name__: f for f in (peers, variants, shapes, passes, reading, nuts, growth)}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, help="where to keep the data (7 GB) and programs")
+    parser.add_argument("--only", nargs="+", choices=SECTIONS, default=SECTIONS, help="run only these sections")
+    parser.add_argument("--repeats", type=int, default=3, help="runs to take the median of")
+    arguments = parser.parse_args()
+    arguments.folder.mkdir(parents=True, exist_ok=True)
+    programs = Programs(arguments.folder.resolve(), arguments.repeats)
+    programs.build()
+    for name in arguments.only:
+        SECTIONS[name](programs)
+
+
+if __name__ == "__main__":
+    main()
