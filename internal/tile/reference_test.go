@@ -89,7 +89,7 @@ func (r *reference) memberships(row []float64) (shares []float64, logDensity flo
 		shares = append(shares, r.BackgroundOffset)
 		for _, j := range seen {
 			width, beyond := box.High[j]-box.Low[j], max(0, box.Low[j]-row[j], row[j]-box.High[j])
-			shares[r.K] -= math.Log(1.1 * width * math.Pow(1+20*beyond/width, 2))
+			shares[r.K] -= math.Log(1.1*width) + 2*math.Log(1+20*beyond/width)
 		}
 	}
 	logDensity = floats.LogSumExp(shares)
