@@ -170,12 +170,12 @@ func (a *application) lost(ctx context.Context) error {
 	if a.end(ctx); ctx.Err() != nil {
 		return ctx.Err()
 	}
-	log, _ := os.ReadFile(a.log) // without it, the status is still worth telling
-	return a.failed(fmt.Sprintf("spark-submit ended early (%v)", a.command.ProcessState), string(log))
+	return a.failed(fmt.Sprintf("spark-submit ended early (%v)", a.command.ProcessState), "")
 }
 
-// failed reports a fault of Spark's, and keeps the log.
-func (a *application) failed(what, output string) error {
+// failed reports a fault of Spark's, with the bridge's exception if it sent one, and keeps the log.
+func (a *application) failed(what, exception string) error {
+	log, _ := os.ReadFile(a.log) // without it, the rest is still worth telling
 	a.keepLog = true
-	return fmt.Errorf("%s:\n%sSpark's whole log is in %s", what, gist(output), a.log)
+	return fmt.Errorf("%s\nSpark's whole log is in %s", explainSpark(what, exception, string(log)), a.log)
 }

@@ -173,6 +173,7 @@ func TestSparksFaultsAreErrorsAndLeaveNoOutput(t *testing.T) {
 		"repeat the last": "the result of task 7 twice",
 		"cut one short":   "a damaged result",
 		"no start":        "spark-submit ended early (exit status 1):\n  Exception in thread \"main\" org.apache.spark.SparkException: no such queue\nSpark's whole log",
+		"silent master":   "cannot reach the Spark master: it does not answer",
 		"die":             "OutOfMemoryError",
 		"abort":           "Spark failed in the predict pass:\n  : org.apache.spark.SparkException: Job aborted: Master removed our application\n",
 	} {

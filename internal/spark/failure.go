@@ -40,7 +40,15 @@ func (f *workerFailure) explain(worker binary) error {
 		return fmt.Errorf("the worker at %s was killed by signal %d, and Spark has no tries left; if memory ran out, raise spark.executor.memoryOverhead or run fewer tasks at once",
 			f.Host, -f.Status)
 	}
-	return fmt.Errorf("the worker at %s ended with status %d:\n%s", f.Host, f.Status, strings.TrimRight(gist(message), "\n"))
+	return fmt.Errorf("the worker at %s ended with status %d:\n%s", f.Host, f.Status, gist(message))
+}
+
+// explainSpark looks in the log first, since all that the bridge hears of a lost master is that Spark has stopped.
+func explainSpark(what, exception, log string) string {
+	if strings.Contains(log, "All masters are unresponsive") {
+		return "cannot reach the Spark master: it does not answer; check that --master is the spark://HOST:PORT on its web page, and that its release is spark-submit's"
+	}
+	return what + ":\n" + gist(cmp.Or(exception, log))
 }
 
 // complaint matches the lines of a log that state a cause, and not those of a stack trace.
@@ -61,9 +69,8 @@ func gist(output string) string {
 	if len(complaints) == 0 {
 		complaints = all
 	}
-	var text strings.Builder
-	for _, line := range complaints {
-		fmt.Fprintf(&text, "  %.*s\n", longest, line)
+	for i, line := range complaints {
+		complaints[i] = fmt.Sprintf("  %.*s", longest, line)
 	}
-	return text.String()
+	return strings.Join(complaints, "\n")
 }

@@ -90,6 +90,9 @@ func mockJob(worker string, r request, fault string) (replies []reply) {
 	switch fault {
 	case "no executors":
 		return []reply{{Event: "progress", Idle: 60}}
+	case "silent master":
+		fmt.Println("ERROR StandaloneSchedulerBackend: Application has been killed. Reason: All masters are unresponsive! Giving up.")
+		return []reply{{Event: "failed", Error: "java.lang.IllegalStateException: Cannot call methods on a stopped SparkContext."}}
 	case "abort":
 		return []reply{{Event: "failed", Error: "Traceback:\n  File \"bridge.py\"\n: org.apache.spark.SparkException: Job aborted: Master removed our application"}}
 	}

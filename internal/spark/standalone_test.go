@@ -199,7 +199,7 @@ func (c *standalone) freezeWorker(suffix string, done <-chan struct{}) *process 
 		select {
 		case <-done:
 			return nil
-		case <-time.After(5 * time.Millisecond):
+		case <-time.After(40 * time.Millisecond):
 		}
 	}
 }
