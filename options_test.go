@@ -41,6 +41,7 @@ var goodConfigs = []string{
 	`{"k": 2, "covariance": "diag", "priors": {"dirichlet": [5, 5], "mean_centre": [[0], [8]], "mean_sd": [2], "half_normal_scale": [2]}}`,
 	`{"k": 2, "covariance": "spherical", "priors": {"inverse_gamma_shape": 1, "inverse_gamma_scale": [1]}}`,
 	`{"k": 2, "covariance": "tied", "priors": {"wishart_df": 5, "wishart_scale": [[1, 0], [0, 1]]}}`,
+	`{"k": 2, "covariance": "diag", "priors": {"wishart_df": 5, "wishart_scale": [[1, 0], [0, 1]]}}`,
 	`{"start": {"means": [[0, 0], [8, 8]], "sds": [[1]], "weights": [3, 2]}, "outliers": true, "burnin": 0}`,
 	`{"k": 2, "batch_size": 16, "tuning": {"step_size": 0.5, "schedule": "polynomial", "final_step_size": 0.2, "schedule_steps": 100}}`,
 	`{"k": 2, "batch_size": 16, "tuning": {"step_size": 0.5, "schedule": "cyclical", "schedule_steps": 50, "preconditioner": "diagonal"}}`,

@@ -73,6 +73,20 @@ func TestHeavyOverlapMatchesNUTS(t *testing.T) {
 	}
 }
 
+// With few rows for the columns, the default sampler also moves rows outright. NUTS never does.
+func TestCollapsedMovesKeepThePosterior(t *testing.T) {
+	t.Parallel()
+	rng := seeded(24)
+	data := table(append(blob(rng, 36, 1, 0, 0, 0), blob(rng, 20, 1, 4, 1, 0)...))
+	wishart := mixwell.Priors{WishartDF: 10, WishartScale: rows{{0.1, 0, 0}, {0, 0.1, 0}, {0, 0, 0.1}}, MeanCentre: rows{{0, 0, 0}, {4, 0, 0}}, MeanSD: []float64{0.5}}
+	for _, priors := range []mixwell.Priors{{Dirichlet: []float64{10}}, wishart} {
+		o := options{K: 2, Priors: priors, MinESS: 20_000}
+		got := fit(t, data, o).Summary()
+		o.Sampler = "nuts"
+		samePosterior(t, estimates(got), estimates(fit(t, data, o).Summary()), 0.04, 0.05)
+	}
+}
+
 func TestRealTablesMatchNUTS(t *testing.T) {
 	t.Parallel()
 	type realTable struct {

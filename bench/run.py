@@ -87,7 +87,7 @@ def shapes(p: Programs) -> None:
 
 
 def passes(p: Programs) -> None:
-    command = ["go", "test", "-run", "^$", "-bench", "Pass/.*/B", "./internal/kernel"]
+    command = ["go", "test", "-run", "^$", "-bench", "Pass/.*/d10k1$", "./internal/kernel"]
     report = subprocess.run(command, cwd=HERE.parent, capture_output=True, text=True, check=True).stdout
     peak = max(map(float, re.findall(r"([\d.]+) peak-GFMA/s", report)))
     heading("one pass, one core", "ns a row", f"floor at {peak:.1f} G multiply-adds a second", "ratio")

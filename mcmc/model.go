@@ -26,6 +26,13 @@ type Estimator interface {
 	Estimate(grad, theta []float64, batch int, rng *rand.Rand)
 }
 
+// A Jumper is a Target with a move of its own, for ground that gradients cross
+// slowly. A run on exact gradients makes it after every iteration.
+type Jumper interface {
+	// Jump may change theta, in a way that leaves the posterior invariant. It returns its cost in gradients.
+	Jump(theta []float64, rng *rand.Rand) (cost int)
+}
+
 // A RowModel is a posterior whose log likelihood is a sum over rows. Both
 // methods store their gradient in grad, which arrives zeroed. Neither scales
 // anything by the number of rows; the estimators do that.

@@ -2,6 +2,7 @@ package mcmc
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 )
@@ -39,6 +40,9 @@ func (c *chain) exactStep(i int) error {
 		acceptance = c.trajectory(step, tuned)
 	}
 	c.Acceptance += acceptance
+	if jumper, ok := c.target.(Jumper); ok {
+		c.jump(jumper)
+	}
 	if tuned && r.burning() {
 		// Robbins-Monro, bolder in the first window, whose step is a guess.
 		delay := 6.0
@@ -49,6 +53,20 @@ func (c *chain) exactStep(i int) error {
 		c.MeanLogStep += (c.LogStep - c.MeanLogStep) / float64(max(1, i-r.Goal/2+1))
 	}
 	return nil
+}
+
+// jump makes the model's own move. Its cost counts as leapfrog steps, so that the cap holds.
+func (c *chain) jump(jumper Jumper) {
+	p := &c.proposal
+	p.set(&c.At)
+	cost := jumper.Jump(p.Theta, c.random)
+	c.gradients, c.Leapfrogs = c.gradients+cost, c.Leapfrogs+cost
+	if slices.Equal(p.Theta, c.At.Theta) {
+		return
+	}
+	if c.evaluate(p); finite(p.LogDensity) && allFinite(p.Force) {
+		c.At, c.proposal = c.proposal, c.At
+	}
 }
 
 // leapfrog moves p and its whitened momentum by one step.

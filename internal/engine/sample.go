@@ -148,6 +148,9 @@ func (f *fit) posterior(ctx context.Context, fail func(error), a *anchor) (mcmc.
 		if minibatches {
 			return minibatchTarget{t}
 		}
+		if f.wantsJumps(a) {
+			return f.withJumps(t)
+		}
 		return t
 	}
 	return p, nil

@@ -85,7 +85,9 @@ func (f *fit) keepDraws(m *model.Model, r *mcmc.Result, from []int) error {
 		return fmt.Errorf("the chains diverged at step size %.3g; set a smaller one, or stronger priors", r.StepSize)
 	}
 	each := len(r.Draws[0])
-	kept := min(each, max(fewestStored, fileValues/len(from)/len(r.Draws)))
+	// In use, a tied covariance takes room for each cluster.
+	size := max(len(from), m.K*f.shape.Size()/2)
+	kept := min(each, max(fewestStored, fileValues/size/len(r.Draws)))
 	for _, chain := range r.Draws {
 		for i := range kept {
 			m.Draws = append(m.Draws, chain[i*each/kept])

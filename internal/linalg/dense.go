@@ -3,6 +3,8 @@ package linalg
 import (
 	"math"
 
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/mixwell-go/mixwell/internal/kernel"
 )
 
@@ -55,6 +57,23 @@ func (f Dense) Factor(w, covariance []float64) bool {
 		}
 		f.invertRow(w, i, math.Sqrt(rest))
 	}
+	return true
+}
+
+func (f Dense) InverseRoot(root, a []float64) bool {
+	d := int(f)
+	var eigen mat.EigenSym
+	if !f.Factor(root, a) || !eigen.Factorize(mat.NewSymDense(d, a[:d*d]), true) || !(eigen.RawValues()[0] > 0) {
+		return false
+	}
+	vectors := mat.DenseCopyOf(eigen.RawQ()).RawMatrix().Data
+	scaled := make([]float64, d*d)
+	for k, value := range eigen.RawValues() {
+		for j := range d {
+			scaled[k*d+j] = vectors[j*d+k] / math.Sqrt(value)
+		}
+	}
+	kernel.Multiply(root, vectors, scaled, d, kernel.Whole, false)
 	return true
 }
 
@@ -127,21 +146,6 @@ func (f Dense) AddOuter(a []float64, scale float64, x, y []float64) {
 			row[j] += xi*y[j] + yi*x[j]
 		}
 	}
-}
-
-func (f Dense) MulLower(product, w, b []float64) {
-	d := int(f)
-	for i := range d {
-		row := w[i*d : i*d+i+1]
-		for j := range row {
-			product[i*d+j] = Dot(row, b[j*d:])
-		}
-		clear(product[i*d+i+1 : (i+1)*d])
-	}
-}
-
-func (f Dense) Compose(product, u, w []float64) {
-	f.LowerProduct(product, u, w)
 }
 
 func (f Dense) Sandwich(a, w []float64) {

@@ -57,8 +57,6 @@ func (f Diagonal) AddOuter(a []float64, scale float64, x, y []float64) {
 	}
 }
 
-func (f Diagonal) MulLower(product, w, b []float64) { f.Apply(product, w, b) }
-func (f Diagonal) Compose(product, u, w []float64)  { f.Apply(product, u, w) }
 
 func (f Diagonal) Sandwich(a, w []float64) {
 	for j, v := range w[:f] {
@@ -68,3 +66,5 @@ func (f Diagonal) Sandwich(a, w []float64) {
 
 func (f Diagonal) LowerProduct(product, w, b []float64) { f.Apply(product, w, b) }
 func (Diagonal) Transpose([]float64)                    {}
+
+func (f Diagonal) InverseRoot(root, a []float64) bool { return f.Factor(root, a) }

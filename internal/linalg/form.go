@@ -24,6 +24,8 @@ type Form interface {
 	Unpack(a, packed []float64)
 	// Factor reports false when the covariance is not positive definite.
 	Factor(w, covariance []float64) bool
+	// InverseRoot is the symmetric matrix whose square is a⁻¹. It allocates, and reports false if there is none.
+	InverseRoot(root, a []float64) bool
 	// Covariance is (WᵀW)⁻¹.
 	Covariance(covariance, w []float64)
 	// Precision is WᵀW.
@@ -38,14 +40,10 @@ type Form interface {
 	SolveT(y, w, x []float64)
 	// AddOuter adds scale·(xyᵀ + yxᵀ)/2.
 	AddOuter(a []float64, scale float64, x, y []float64)
-	// MulLower is the lower triangle of W·Bᵀ, where B is symmetric or a factor.
-	MulLower(product, w, b []float64)
 	// LowerProduct is the lower triangle of W·B, for any B.
 	LowerProduct(product, w, b []float64)
 	// Transpose works in place.
 	Transpose(a []float64)
-	// Compose is the product of two factors.
-	Compose(product, u, w []float64)
 	// Sandwich replaces the symmetric matrix a by W·a·Wᵀ, for any W. It allocates.
 	Sandwich(a, w []float64)
 }
@@ -111,4 +109,12 @@ func Subtract(z, x, y []float64) {
 	for i := range z {
 		z[i] = x[i] - y[i]
 	}
+}
+
+// Sum adds in order, so that its rounding never depends on where a lies in memory.
+func Sum(a []float64) (total float64) {
+	for _, v := range a {
+		total += v
+	}
+	return total
 }

@@ -1,5 +1,7 @@
 package mixture
 
+import "github.com/mixwell-go/mixwell/internal/linalg"
+
 // AdjustedRand is the adjusted Rand index (Hubert and Arabie 1985) of a table
 // of counts, with one clustering along each side.
 func AdjustedRand(counts [][]float64) float64 {
@@ -11,8 +13,8 @@ func AdjustedRand(counts [][]float64) float64 {
 			both += pairs(n)
 			columns[j] += n
 		}
-		byRow += pairs(sum(row))
-		total += sum(row)
+		byRow += pairs(linalg.Sum(row))
+		total += linalg.Sum(row)
 	}
 	for _, n := range columns {
 		byColumn += pairs(n)

@@ -56,12 +56,18 @@ func (a *Aligner) square(p *Params, k int, point []float64) float64 {
 	return linalg.Dot(a.y, a.y)
 }
 
+// reshaped is how far, on average, component k's precision has stretched the anchor's cluster.
+func (a *Aligner) reshaped(p *Params, k int) float64 {
+	a.shape.Precision(a.precision, p.FactorOf(k))
+	return math.Abs(linalg.Dot(a.precision, part(a.covariance, k, p.K))/float64(p.D) - 1)
+}
+
 // inPlace reports that all components but one have barely left their own cluster, so none can have swapped.
 func (a *Aligner) inPlace(p *Params) bool {
 	const near = 0.25
 	moved := 0
 	for k := range p.K {
-		if a.square(a.anchor, k, p.MeanOf(k)) > near*near || math.Abs(p.Offset[k]-a.anchor.Offset[k]) > near {
+		if a.square(a.anchor, k, p.MeanOf(k)) > near*near || math.Abs(p.Offset[k]-a.anchor.Offset[k]) > near || a.reshaped(p, k) > near {
 			moved++
 		}
 	}

@@ -17,7 +17,7 @@ func (p *Prior) Evidence(m Moments) float64 {
 		evidence += p.placeEvidence(c)
 	}
 	if p.Background != nil {
-		evidence += lgamma(m.Outliers + p.concentration(k, k))
+		evidence += lgamma(m.Outliers + p.ConcentrationOf(k, k))
 	}
 	return evidence
 }
@@ -27,7 +27,7 @@ func (p *Prior) Evidence(m Moments) float64 {
 func (p *Prior) CountEvidence(k int, rows float64) float64 {
 	total := float64(k) * DefaultConcentration
 	if p.Background != nil {
-		total += p.concentration(k, k)
+		total += p.ConcentrationOf(k, k)
 	}
 	return lgamma(total) - lgamma(total+rows) + lgamma(float64(k+1)) - float64(k)*p.clusterCharge()
 }

@@ -43,8 +43,8 @@ func NewGradient(prior *Prior, params *Params) *Gradient {
 	}
 	total := 0.0
 	for k := range params.Classes() {
-		total += prior.concentration(k, params.K)
-		g.constant -= lgamma(prior.concentration(k, params.K))
+		total += prior.ConcentrationOf(k, params.K)
+		g.constant -= lgamma(prior.ConcentrationOf(k, params.K))
 	}
 	g.constant += lgamma(total)
 	for k := range params.K {
@@ -97,7 +97,7 @@ func (g *Gradient) AddRows(stats tile.Stats, centres []float64) {
 // added so far, less the outlier class's log density. Call it before AddPrior.
 func (g *Gradient) Expected() float64 {
 	p := g.params
-	return linalg.Dot(p.Offset, g.logWeight) + sum(g.logWeight[p.K:])*p.BackgroundOffset - linalg.Dot(g.scatter, g.precision)/2
+	return linalg.Dot(p.Offset, g.logWeight) + linalg.Sum(g.logWeight[p.K:])*p.BackgroundOffset - linalg.Dot(g.scatter, g.precision)/2
 }
 
 // AddPrior adds the gradient of the log prior, and returns its value as a
@@ -107,8 +107,8 @@ func (g *Gradient) AddPrior() float64 {
 	logPrior := g.constant
 	g.priors = 1
 	for k, logWeight := range p.LogWeight {
-		g.logWeight[k] += prior.concentration(k, p.K)
-		logPrior += prior.concentration(k, p.K) * logWeight
+		g.logWeight[k] += prior.ConcentrationOf(k, p.K)
+		logPrior += prior.ConcentrationOf(k, p.K) * logWeight
 	}
 	for k := range p.K {
 		logDensity, weight := prior.mean(k).logDensity(shape, p.MeanOf(k), g.y, g.x)
@@ -141,7 +141,7 @@ func (g *Gradient) byFactor(i int) []float64 {
 
 // byLogits writes the gradient by logits whose softmax is the weights.
 func (g *Gradient) byLogits(out []float64) {
-	total := sum(g.logWeight)
+	total := linalg.Sum(g.logWeight)
 	for k, v := range g.logWeight {
 		out[k] = v - total*math.Exp(g.params.LogWeight[k])
 	}

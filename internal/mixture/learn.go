@@ -86,7 +86,8 @@ func (p *Prior) learnScale(groups []group) {
 	shape.Sandwich(pull, shared.Factor)
 	linalg.AddScaled(shown, 1, pull)
 
-	if !shape.Factor(pull, expected) || weight == 0 {
+	// A triangular root would also turn the step, and send it the wrong way.
+	if !shape.InverseRoot(pull, expected) || weight == 0 {
 		return
 	}
 	shape.Sandwich(shown, pull)

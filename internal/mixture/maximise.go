@@ -108,10 +108,10 @@ func (p *Prior) maximise(m Moments, refinements int) (params *Params, ridge []fl
 		}
 		copy(params.FactorOf(c), s.factor)
 		copy(params.MeanOf(c), cluster.Mean)
-		params.LogWeight[c] = math.Log(cluster.Rows + p.concentration(c, k))
+		params.LogWeight[c] = math.Log(cluster.Rows + p.ConcentrationOf(c, k))
 	}
 	if p.Background != nil {
-		params.LogWeight[k] = math.Log(m.Outliers + p.concentration(k, k))
+		params.LogWeight[k] = math.Log(m.Outliers + p.ConcentrationOf(k, k))
 	}
 	params.Normalise()
 	return params, ridge

@@ -58,8 +58,8 @@ func (p Prior) WithShape(shape Shape) *Prior {
 	return &p
 }
 
-// concentration is the Dirichlet parameter of class k of a mixture of that many clusters.
-func (p *Prior) concentration(k, clusters int) float64 {
+// ConcentrationOf is the Dirichlet parameter of class k of a mixture of that many clusters.
+func (p *Prior) ConcentrationOf(k, clusters int) float64 {
 	if k == clusters {
 		return 1
 	}
@@ -106,6 +106,5 @@ func (m *MeanPrior) logNormaliser(form linalg.Form) float64 {
 
 // Affinity is the log prior of a cluster's weight and mean were it cluster k, up to a constant.
 func (p *Prior) Affinity(k int, c Cluster) float64 {
-	logDensity, _ := p.mean(k).logDensity(p.Shape, c.Mean, make([]float64, len(c.Mean)), make([]float64, len(c.Mean)))
-	return logDensity + p.Concentration[k%len(p.Concentration)]*math.Log(c.Rows)
+	return p.MeanLogDensity(k, c.Mean) + p.Concentration[k%len(p.Concentration)]*math.Log(c.Rows)
 }

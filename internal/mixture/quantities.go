@@ -83,13 +83,17 @@ func (q Quantities) Params(draw []float64) (*Params, bool) {
 	copy(p.Mean, draw[q.Mean(0, 0):])
 	covariance := make([]float64, q.Shape.Size())
 	for k := range q.K {
+		if k >= q.Shape.Groups(q.K) {
+			copy(p.FactorOf(k), p.FactorOf(0))
+			continue
+		}
 		q.Shape.Unpack(covariance, draw[q.Covariance(k, 0, 0):])
 		if !q.Shape.Factor(p.FactorOf(k), covariance) {
 			return nil, false
 		}
 	}
 	p.Normalise()
-	check := linalg.Dot(p.Mean, p.Mean) + linalg.Dot(p.Factor, p.Factor) + sum(p.Offset)
+	check := linalg.Dot(p.Mean, p.Mean) + linalg.Dot(p.Factor, p.Factor) + linalg.Sum(p.Offset)
 	return p, !math.IsNaN(check) && !math.IsInf(check, 0)
 }
 

@@ -139,7 +139,7 @@ func (spherical) Free() int       { return 1 }
 func (s spherical) Untied() Shape { return s }
 func (s spherical) Tied() Shape   { return tied{s} }
 
-func (spherical) project(a []float64) { fill(a, sum(a)/float64(len(a))) }
+func (spherical) project(a []float64) { fill(a, linalg.Sum(a)/float64(len(a))) }
 
 func (s spherical) logGamma(rows float64) float64 {
 	d := float64(s.Dim())
@@ -163,11 +163,4 @@ func fill(a []float64, v float64) {
 	for i := range a {
 		a[i] = v
 	}
-}
-
-func sum(a []float64) (total float64) {
-	for _, v := range a {
-		total += v
-	}
-	return total
 }

@@ -52,7 +52,7 @@ func NewWhitened(prior *Prior, anchor *Params, rows float64) *Whitened {
 	c.scale = make([]float64, anchor.Classes()+anchor.K*d+c.groups*shape.Free())
 	c.step = make([]float64, len(c.scale))
 	for k := range anchor.Classes() {
-		c.total += prior.concentration(k, anchor.K)
+		c.total += prior.ConcentrationOf(k, anchor.K)
 	}
 
 	g := NewGradient(prior, anchor)
@@ -63,7 +63,7 @@ func NewWhitened(prior *Prior, anchor *Params, rows float64) *Whitened {
 		weights[k] = c.total * math.Exp(logWeight)
 	}
 	for k := range anchor.K {
-		own := max(0, weights[k]-prior.concentration(k, anchor.K))
+		own := max(0, weights[k]-prior.ConcentrationOf(k, anchor.K))
 		addAll(part(g.rows, k%c.groups, c.groups), own)
 		shape.Covariance(c.matrix, anchor.FactorOf(k))
 		fromPrior := linalg.Dot(c.matrix, part(g.meanPrecision, k%len(prior.Means), len(prior.Means))) / float64(d)
@@ -72,7 +72,7 @@ func NewWhitened(prior *Prior, anchor *Params, rows float64) *Whitened {
 	for i := range c.groups {
 		free := part(factors, i, c.groups)
 		shape.information(free)
-		linalg.Scale(free, sum(part(g.rows, i, c.groups))/float64(d), free)
+		linalg.Scale(free, linalg.Sum(part(g.rows, i, c.groups))/float64(d), free)
 	}
 	for i, information := range c.scale {
 		c.scale[i] = 1 / math.Sqrt(information)
@@ -130,6 +130,14 @@ func (c *Whitened) Locate(theta []float64, p *Params) {
 		copy(part(factors, i, c.groups), packed)
 	}
 	linalg.Diagonal(len(theta)).Solve(theta, c.scale, theta)
+}
+
+// Relocate is Locate, but keeps the free direction of the theta last placed.
+func (c *Whitened) Relocate(theta []float64, p *Params) {
+	c.Locate(theta, p)
+	for k := range p.LogWeight {
+		theta[k] += c.logTotal / c.scale[k]
+	}
 }
 
 // Pull implements Coordinates.

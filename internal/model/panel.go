@@ -17,6 +17,13 @@ type Panel struct {
 	Mirrored bool `json:"mirrored"`
 }
 
+func (p Panel) members() int {
+	if p.Mirrored {
+		return 2 * p.Size
+	}
+	return p.Size
+}
+
 // members returns the panel's mixtures, and whether all of them are valid.
 // The posterior mean stands in for any that is not.
 func (m *Model) members(panel Panel) (members []*mixture.Params, valid bool) {
@@ -69,7 +76,7 @@ func (m *Model) ChoosePanel(rows []*tile.Tile, threads int) {
 			want = averages(reference)
 		}
 		for _, panel := range panels {
-			if want != nil && panel.Size < reference.Size && agree(rows, averages(panel), want) {
+			if want != nil && panel.members() < reference.members() && agree(rows, averages(panel), want) {
 				m.Panel = panel
 				return true
 			}
