@@ -78,6 +78,18 @@ func TestPredictAndScoreGiveTheLocalAnswer(t *testing.T) {
 	sameScore(t, load(t, "model"), open(t, shards), &mixwell.Spark{Worker: flags[3]})
 }
 
+func TestShardsWithoutRowsAddNothing(t *testing.T) {
+	shards := smallFit(t)
+	flags, _ := onMock(t, "")
+	check(t, os.WriteFile(filepath.Join(shards, "shard 8.csv"), []byte("id,x,y,class\n"), 0o666))
+	check(t, os.WriteFile(filepath.Join(shards, "shard 9.csv"), []byte("\n"), 0o666))
+	run(t, 0, append([]string{"predict", "model", shards, "-o", "out"}, flags...)...)
+	if want, _ := run(t, 0, "predict", "model", shards); joinParts(t, "out") != want {
+		t.Error("the parts differ from a local prediction")
+	}
+	sameScore(t, load(t, "model"), open(t, shards), &mixwell.Spark{Worker: flags[3]})
+}
+
 func TestUnlikePartsAreAnnounced(t *testing.T) {
 	smallFit(t)
 	flags, _ := onMock(t, "")

@@ -28,6 +28,7 @@ func UseMock(t *testing.T, fault string) (worker string, runs func() []string) {
 		t.Fatal(err)
 	}
 	t.Setenv("PATH", bin)
+	t.Setenv("GORACE", "atexit_sleep_ms=0") // or under -race each worker lingers for a second
 	t.Setenv("MOCK_FAULT", fault)
 	t.Setenv("MOCK_RECORD", filepath.Join(bin, "record"))
 	UseTemporaryFolder(t)
