@@ -76,10 +76,10 @@ func (p *Prior) spreadEvidence(groups []group) float64 {
 	for _, g := range groups {
 		evidence += s.evidence(g)
 	}
-	// Exponential priors keep the strengths low unless many clusters agree.
+	// Priors with tails like Cauchy's keep the strengths low unless many clusters agree.
 	d := float64(p.Shape.Dim())
 	usual := usualStrength(p.Shape)
-	return evidence + p.scaleEvidence(groups) - p.Shared.Rows/usual - p.Shared.Volume/(usual*d/2)
+	return evidence + p.scaleEvidence(groups) - 2*math.Log1p(p.Shared.Rows/usual) - 2*math.Log1p(p.Shared.Volume/(usual*d/2))
 }
 
 // scaleEvidence is the log of the shared scale's prior over its posterior

@@ -12,7 +12,9 @@ func usualStrength(shape Shape) float64 { return float64(2*shape.Dim() + 10) }
 
 // maxStrength bounds the shared prior. It is learnt from the rows that it is
 // then used on, which narrows an interval by about strength/(2·rows).
-func maxStrength(shape Shape, rows float64) float64 { return max(usualStrength(shape), rows/8) }
+func maxStrength(shape Shape, rows float64) float64 {
+	return max(usualStrength(shape), min(rows/8, 8*usualStrength(shape)))
+}
 
 // Learn returns the prior with its shared part moved towards the highest evidence for m.
 func (p Prior) Learn(m Moments) *Prior {
