@@ -53,9 +53,6 @@ func (r *Runner) run(ctx context.Context, j job, resultBytes func(task) int64, m
 	const manyPasses = 20
 	r.lock.Lock()
 	defer r.lock.Unlock()
-	if len(r.tasks) == 1 {
-		r.noticeOnce("the table is one file or row group, so Spark reads it on one core; split it into more")
-	}
 	if r.passes++; r.passes > manyPasses {
 		r.noticeOnce("this sampler needs a Spark pass for every gradient, which will take very long; psgld with its default gradient needs none")
 	}
@@ -120,6 +117,9 @@ func (w *wave) receive(r *reply) error {
 	switch r.Event {
 	case "started":
 		w.Notice(fmt.Sprintf("running on Spark at %s as %s", r.Master, r.Application))
+		if len(w.pieces) == 1 {
+			w.Notice("the table is one file or row group, so Spark reads it on one core; split it into more")
+		}
 	case "progress":
 		if w.Progress(float64(w.tasks[0].Number+min(r.Done, len(w.tasks))) / float64(len(w.Runner.tasks))); r.Idle >= idleSeconds {
 			w.noticeOnce("still waiting for Spark to provide an executor; check that the cluster has workers with free cores and memory")
