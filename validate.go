@@ -55,7 +55,7 @@ func (o Options) Validate() error {
 			rule{o.Draws > 0 && o.Draws < 4, "--draws must be at least 4, or convergence cannot be judged"},
 			rule{o.Memory < 0 || o.Memory > 0 && o.Memory < 1<<20, "--memory must be at least 1MiB"},
 		),
-		o.Priors.validate(o.clusters()), o.Start.validate(o.clusters()), samplerError,
+		o.Priors.validate(o.clusters()), o.Start.validate(o.clusters()), o.Spark.validate(), samplerError,
 	)
 }
 

@@ -80,6 +80,27 @@ func (h *hessian) dense() (*spectrum, error) {
 	return s, err
 }
 
+// level rescales a whitened posterior's metric so that the typical curvature is
+// 1. Lanczos then need find only the directions that stand out from the rest.
+func (h *hessian) level(rng *rand.Rand) error {
+	if h.base == nil {
+		return nil
+	}
+	probes := newVectors(2, len(h.at))
+	for _, z := range probes {
+		fillNormal(z, rng)
+		floats.Scale(1/math.Sqrt(squaredNorm(z)), z)
+	}
+	products, err := h.times(probes)
+	if err != nil {
+		return err
+	}
+	factor := 1 / math.Sqrt(clamp((floats.Dot(probes[0], products[0])+floats.Dot(probes[1], products[1]))/2, 0.05, 1))
+	h.metric = &metric{Scale: floats.ScaleTo(newVector(len(h.at)), factor, h.metric.Scale)}
+	floats.Scale(factor, h.base)
+	return nil
+}
+
 // lanczos runs block Lanczos with full orthogonalisation. It stops once no new
 // eigenvalue far from 1 has appeared for a while and those found are accurate.
 func (h *hessian) lanczos(limit int, rng *rand.Rand) (*spectrum, error) {

@@ -46,7 +46,10 @@ func (r *run) firstGoal() (goal, stride int) {
 		efficiency = r.essPerStep(r.Tuning.Step)
 	}
 	// The lowest of many estimates of ESS falls well short of their true value.
-	margin := 1.1 + 0.06*math.Log(float64(r.posterior.Quantities))
+	margin := 1.1 + 0.025*math.Log(float64(r.posterior.Quantities))
+	if efficiency < 0.1 {
+		margin *= 0.7 // a slow run's forecast errs on the long side, and an early look costs it little
+	}
 	goal = min(max(50, ceil(margin*o.MinESS/efficiency/float64(o.Chains))), r.affordable())
 	stride = cmp.Or(o.Thin, max(1, ceil(float64(goal)/float64(r.storedPerChain()))))
 	for goal/stride > r.storedPerChain() {
@@ -141,7 +144,7 @@ func (r *run) extend(shortfall float64) {
 		}
 	}
 	limit := r.Done + r.affordable()
-	goal := min(limit, ceil(float64(r.Done)*clamp(1.1*shortfall, 1.2, 3)))
+	goal := min(limit, ceil(float64(r.Done)*clamp(1.08*shortfall, 1.15, 3)))
 	for goal/r.Stride > r.storedPerChain() {
 		r.Stride *= 2
 		for _, c := range r.chains {

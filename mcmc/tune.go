@@ -77,7 +77,7 @@ func (r *run) tune() error {
 		if rows.size == 0 || t.Noise <= curvatureNoise*float64(rows.size) || o.Gradient == PlainMinibatch {
 			break
 		}
-		larger := r.curvatureRows(clamp(2*t.Noise/curvatureNoise, 4*float64(rows.size), 16*float64(rows.size)))
+		larger := r.curvatureRows(clamp(1.3*t.Noise/curvatureNoise, 3*float64(rows.size), 16*float64(rows.size)))
 		if larger.size == rows.size {
 			if costs.Exact > 16*float64(rows.size) {
 				break
@@ -164,7 +164,7 @@ func (r *run) fitGaussian(scales *metric, rows minibatch) error {
 	if r.learnsDense() {
 		slack = 1.1
 		s, err = h.dense()
-	} else {
+	} else if err = h.level(r.rng); err == nil {
 		s, err = h.lanczos(maxRank(r.dim), r.rng)
 	}
 	if err != nil {
@@ -321,7 +321,11 @@ func (r *run) planMinibatches() {
 	leapfrogs := 2 * math.Sqrt(math.Sqrt(float64(r.dim))*t.Stiffest/t.Slowest)
 	// Exact draws are worth a higher price, the more so far from a Gaussian.
 	premium := 1.5 + 40*t.Wobble*t.Wobble
-	if float64(t.Batch) >= costs.Exact || (costs.Exact+costs.Step)*leapfrogs < premium*cost(t.Batch) {
+	exactCost := (costs.Exact + costs.Step) * leapfrogs
+	if o.MaxCost > 0 && 2*o.MinESS*exactCost > o.MaxCost {
+		premium = 1 // they would not converge within the cap
+	}
+	if float64(t.Batch) >= costs.Exact || exactCost < premium*cost(t.Batch) {
 		r.useExactGradients()
 	}
 }

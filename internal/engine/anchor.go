@@ -50,7 +50,7 @@ func (f *fit) anchor(ctx context.Context, found *search.Result) (*anchor, error)
 			return a, err
 		}
 	}
-	if f.whole && f.pool.Len() <= f.deckRows {
+	if f.whole && f.pool.Len() <= 2*f.deckRows {
 		return a, f.anchorDirectly(ctx, a)
 	}
 	return a, f.anchorByDeck(ctx, a)

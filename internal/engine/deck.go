@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/mixwell-go/mixwell/internal/kernel"
+	"github.com/mixwell-go/mixwell/internal/linalg"
 	"github.com/mixwell-go/mixwell/internal/mixture"
 	"github.com/mixwell-go/mixwell/internal/parallel"
 	"github.com/mixwell-go/mixwell/internal/tile"
@@ -21,6 +22,8 @@ type deck struct {
 	baseline []tile.Stats // of each card
 	// concentration is the sum of the squared chances of the pool's rows: 1/n if n are equally likely.
 	concentration float64
+	// roughness is the deck's variance as an estimate of the pool, where one row drawn at random has 1.
+	roughness float64
 }
 
 const (
@@ -46,9 +49,11 @@ func (f *fit) newDeck(p *mixture.Params, rows int) *deck {
 	d := &deck{perCard: perCard, cardRows: perCard * tileRows}
 	d.baseline = make([]tile.Stats, min(cards, rows/d.cardRows))
 	d.tiles = f.pool.Resample(d.rows(), share, f.random(deckStream)).TilesOf(tileRows)
-	total := 0.0
+	total, n := linalg.Sum(share), float64(d.rows())
 	for _, v := range share {
-		total += v
+		// The variance of a row's number of copies, when one row is drawn from each stratum.
+		copies := min(1, n*v/total)
+		d.roughness += copies * (1 - copies + copies*copies/3) / (n * n)
 	}
 	d.concentration = kernel.Dot(share, share) / (total * total)
 	return d

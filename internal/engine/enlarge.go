@@ -17,7 +17,7 @@ func (f *fit) shortfall(a *anchor, chains *mcmc.Result) float64 {
 		return 0
 	}
 	poolError := a.deck.concentration * (1 - float64(f.pool.Len())/float64(f.profile.Rows))
-	return chains.Noise * (1/float64(a.deck.rows()) + poolError) / curvatureError
+	return chains.Noise * (a.deck.roughness + poolError) / curvatureError
 }
 
 // enlarge has the next anchor multiply the deck, and the pool with it. It reports false if they cannot grow.

@@ -16,6 +16,7 @@ import (
 
 // sample runs the chains.
 func (f *fit) sample(ctx context.Context, a *anchor) (*mcmc.Result, error) {
+	f.Progress(StageSample, 0)
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
 	posterior, err := f.posterior(ctx, fail, a)
@@ -84,10 +85,10 @@ func stepRows(p *mixture.Params) float64 {
 }
 
 // costLimit caps, in rows, a run that does not converge: at about a second's
-// work on a small table and a quarter of a minute's on a large one, but never
+// work on a small table and twenty seconds' on a large one, but never
 // at fewer steps than a large model needs.
 func (f *fit) costLimit(a *anchor) float64 {
-	const leastWork, mostWork, steps = 3e10, 6e11, 20_000
+	const leastWork, mostWork, steps = 3e10, 1e12, 20_000
 	rowWork, step := float64(tile.RowCost(&a.params.Density)), stepRows(a.params)
 	rows := f.exactRows(a)
 	limit := max(leastWork/rowWork, min(mostWork/rowWork, steps*(rows+step)), steps*(min(rows, 2048)+step))

@@ -1118,6 +1118,486 @@ done6:
 	VZEROUPPER
 	RET
 
+// func subtractProductsAVX2(dst []float64, x []float64, y []float64)
+// Requires: AVX
+TEXT ·subtractProductsAVX2(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ y_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	CMPQ BX, $+16
+	JLT  done2
+
+loop1:
+	VMOVUPD (CX), Y1
+	VMOVUPD (DX), Y2
+	VMULPD  Y2, Y1, Y1
+	VMOVUPD (AX), Y0
+	VSUBPD  Y1, Y0, Y0
+	VMOVUPD Y0, (AX)
+	VMOVUPD 32(CX), Y1
+	VMOVUPD 32(DX), Y2
+	VMULPD  Y2, Y1, Y1
+	VMOVUPD 32(AX), Y0
+	VSUBPD  Y1, Y0, Y0
+	VMOVUPD Y0, 32(AX)
+	VMOVUPD 64(CX), Y1
+	VMOVUPD 64(DX), Y2
+	VMULPD  Y2, Y1, Y1
+	VMOVUPD 64(AX), Y0
+	VSUBPD  Y1, Y0, Y0
+	VMOVUPD Y0, 64(AX)
+	VMOVUPD 96(CX), Y1
+	VMOVUPD 96(DX), Y2
+	VMULPD  Y2, Y1, Y1
+	VMOVUPD 96(AX), Y0
+	VSUBPD  Y1, Y0, Y0
+	VMOVUPD Y0, 96(AX)
+	LEAQ    128(AX), AX
+	LEAQ    128(CX), CX
+	LEAQ    128(DX), DX
+	LEAQ    -16(BX), BX
+	CMPQ    BX, $+16
+	JGE     loop1
+
+done2:
+	CMPQ BX, $+4
+	JLT  done4
+
+loop3:
+	VMOVUPD (CX), Y1
+	VMOVUPD (DX), Y2
+	VMULPD  Y2, Y1, Y1
+	VMOVUPD (AX), Y0
+	VSUBPD  Y1, Y0, Y0
+	VMOVUPD Y0, (AX)
+	LEAQ    32(AX), AX
+	LEAQ    32(CX), CX
+	LEAQ    32(DX), DX
+	LEAQ    -4(BX), BX
+	CMPQ    BX, $+4
+	JGE     loop3
+
+done4:
+	CMPQ BX, $+1
+	JLT  done6
+
+loop5:
+	VMOVSD (CX), X1
+	VMOVSD (DX), X2
+	VMULPD Y2, Y1, Y1
+	VMOVSD (AX), X0
+	VSUBPD Y1, Y0, Y0
+	VMOVSD X0, (AX)
+	LEAQ   8(AX), AX
+	LEAQ   8(CX), CX
+	LEAQ   8(DX), DX
+	LEAQ   -1(BX), BX
+	CMPQ   BX, $+1
+	JGE    loop5
+
+done6:
+	VZEROUPPER
+	RET
+
+// func divideAVX2(dst []float64, x []float64, y []float64)
+// Requires: AVX
+TEXT ·divideAVX2(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ y_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	CMPQ BX, $+16
+	JLT  done2
+
+loop1:
+	VMOVUPD (CX), Y1
+	VMOVUPD (DX), Y2
+	VDIVPD  Y2, Y1, Y0
+	VMOVUPD Y0, (AX)
+	VMOVUPD 32(CX), Y1
+	VMOVUPD 32(DX), Y2
+	VDIVPD  Y2, Y1, Y0
+	VMOVUPD Y0, 32(AX)
+	VMOVUPD 64(CX), Y1
+	VMOVUPD 64(DX), Y2
+	VDIVPD  Y2, Y1, Y0
+	VMOVUPD Y0, 64(AX)
+	VMOVUPD 96(CX), Y1
+	VMOVUPD 96(DX), Y2
+	VDIVPD  Y2, Y1, Y0
+	VMOVUPD Y0, 96(AX)
+	LEAQ    128(AX), AX
+	LEAQ    128(CX), CX
+	LEAQ    128(DX), DX
+	LEAQ    -16(BX), BX
+	CMPQ    BX, $+16
+	JGE     loop1
+
+done2:
+	CMPQ BX, $+4
+	JLT  done4
+
+loop3:
+	VMOVUPD (CX), Y1
+	VMOVUPD (DX), Y2
+	VDIVPD  Y2, Y1, Y0
+	VMOVUPD Y0, (AX)
+	LEAQ    32(AX), AX
+	LEAQ    32(CX), CX
+	LEAQ    32(DX), DX
+	LEAQ    -4(BX), BX
+	CMPQ    BX, $+4
+	JGE     loop3
+
+done4:
+	CMPQ BX, $+1
+	JLT  done6
+
+loop5:
+	VMOVSD (CX), X1
+	VMOVSD (DX), X2
+	VDIVPD Y2, Y1, Y0
+	VMOVSD X0, (AX)
+	LEAQ   8(AX), AX
+	LEAQ   8(CX), CX
+	LEAQ   8(DX), DX
+	LEAQ   -1(BX), BX
+	CMPQ   BX, $+1
+	JGE    loop5
+
+done6:
+	VZEROUPPER
+	RET
+
+// func addLogsAVX2(dst []float64, x []float64)
+// Requires: AVX, AVX2, FMA3
+TEXT ·addLogsAVX2(SB), NOSPLIT, $0-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	CMPQ DX, $+8
+	JLT  done2
+
+loop1:
+	VMOVUPD      (CX), Y0
+	VBROADCASTSD bits5f30000000000000<>+0(SB), Y2
+	VMULPD       Y2, Y0, Y0
+	VMOVUPD      (AX), Y3
+	VBROADCASTSD bits4075a92d6d005c94<>+0(SB), Y2
+	VSUBPD       Y2, Y3, Y3
+	VMOVUPD      Y3, (AX)
+	VMOVUPD      32(CX), Y1
+	VBROADCASTSD bits5f30000000000000<>+0(SB), Y2
+	VMULPD       Y2, Y1, Y1
+	VMOVUPD      32(AX), Y3
+	VBROADCASTSD bits4075a92d6d005c94<>+0(SB), Y2
+	VSUBPD       Y2, Y3, Y3
+	VMOVUPD      Y3, 32(AX)
+	VBROADCASTSD bits3fe6a09e667f3bcd<>+0(SB), Y8
+	VPSUBQ       Y8, Y0, Y4
+	VPSRLQ       $0x34, Y4, Y4
+	VPSUBQ       Y8, Y1, Y5
+	VPSRLQ       $0x34, Y5, Y5
+	VBROADCASTSD bits4330000000000000<>+0(SB), Y8
+	VPADDQ       Y8, Y4, Y6
+	VSUBPD       Y8, Y6, Y6
+	VPSLLQ       $0x34, Y4, Y4
+	VPSUBQ       Y4, Y0, Y4
+	VPADDQ       Y8, Y5, Y7
+	VSUBPD       Y8, Y7, Y7
+	VPSLLQ       $0x34, Y5, Y5
+	VPSUBQ       Y5, Y1, Y5
+	VBROADCASTSD bits3fe62e42fefa39ef<>+0(SB), Y8
+	VSUBPD       Y0, Y0, Y0
+	VMOVUPD      (AX), Y9
+	VADDPD       Y0, Y9, Y9
+	VFMADD231PD  Y8, Y6, Y9
+	VMOVUPD      Y9, (AX)
+	VSUBPD       Y1, Y1, Y1
+	VMOVUPD      32(AX), Y9
+	VADDPD       Y1, Y9, Y9
+	VFMADD231PD  Y8, Y7, Y9
+	VMOVUPD      Y9, 32(AX)
+	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y8
+	VADDPD       Y8, Y4, Y6
+	VSUBPD       Y8, Y4, Y4
+	VDIVPD       Y6, Y4, Y0
+	VMULPD       Y0, Y0, Y4
+	VADDPD       Y8, Y5, Y7
+	VSUBPD       Y8, Y5, Y5
+	VDIVPD       Y7, Y5, Y1
+	VMULPD       Y1, Y1, Y5
+	VBROADCASTSD bits3fbaf286bca1af28<>+0(SB), Y9
+	VBROADCASTSD bits3fbe1e1e1e1e1e1e<>+0(SB), Y8
+	VMOVAPD      Y9, Y6
+	VFMADD213PD  Y8, Y4, Y6
+	VMOVAPD      Y9, Y7
+	VFMADD213PD  Y8, Y5, Y7
+	VBROADCASTSD bits3fc1111111111111<>+0(SB), Y8
+	VFMADD213PD  Y8, Y4, Y6
+	VFMADD213PD  Y8, Y5, Y7
+	VBROADCASTSD bits3fc3b13b13b13b14<>+0(SB), Y8
+	VFMADD213PD  Y8, Y4, Y6
+	VFMADD213PD  Y8, Y5, Y7
+	VBROADCASTSD bits3fc745d1745d1746<>+0(SB), Y8
+	VFMADD213PD  Y8, Y4, Y6
+	VFMADD213PD  Y8, Y5, Y7
+	VBROADCASTSD bits3fcc71c71c71c71c<>+0(SB), Y8
+	VFMADD213PD  Y8, Y4, Y6
+	VFMADD213PD  Y8, Y5, Y7
+	VBROADCASTSD bits3fd2492492492492<>+0(SB), Y8
+	VFMADD213PD  Y8, Y4, Y6
+	VFMADD213PD  Y8, Y5, Y7
+	VBROADCASTSD bits3fd999999999999a<>+0(SB), Y8
+	VFMADD213PD  Y8, Y4, Y6
+	VFMADD213PD  Y8, Y5, Y7
+	VBROADCASTSD bits3fe5555555555555<>+0(SB), Y8
+	VFMADD213PD  Y8, Y4, Y6
+	VFMADD213PD  Y8, Y5, Y7
+	VBROADCASTSD bits4000000000000000<>+0(SB), Y8
+	VFMADD213PD  Y8, Y4, Y6
+	VFMADD213PD  Y8, Y5, Y7
+	VMOVUPD      (AX), Y4
+	VFMADD231PD  Y6, Y0, Y4
+	VMOVUPD      Y4, (AX)
+	VMOVUPD      32(AX), Y5
+	VFMADD231PD  Y7, Y1, Y5
+	VMOVUPD      Y5, 32(AX)
+	LEAQ         64(AX), AX
+	LEAQ         64(CX), CX
+	LEAQ         -8(DX), DX
+	CMPQ         DX, $+8
+	JGE          loop1
+
+done2:
+	CMPQ DX, $+4
+	JLT  done4
+
+loop3:
+	VMOVUPD      (CX), Y0
+	VBROADCASTSD bits5f30000000000000<>+0(SB), Y1
+	VMULPD       Y1, Y0, Y0
+	VMOVUPD      (AX), Y2
+	VBROADCASTSD bits4075a92d6d005c94<>+0(SB), Y1
+	VSUBPD       Y1, Y2, Y2
+	VMOVUPD      Y2, (AX)
+	VBROADCASTSD bits3fe6a09e667f3bcd<>+0(SB), Y5
+	VPSUBQ       Y5, Y0, Y3
+	VPSRLQ       $0x34, Y3, Y3
+	VBROADCASTSD bits4330000000000000<>+0(SB), Y5
+	VPADDQ       Y5, Y3, Y4
+	VSUBPD       Y5, Y4, Y4
+	VPSLLQ       $0x34, Y3, Y3
+	VPSUBQ       Y3, Y0, Y3
+	VBROADCASTSD bits3fe62e42fefa39ef<>+0(SB), Y5
+	VSUBPD       Y0, Y0, Y0
+	VMOVUPD      (AX), Y6
+	VADDPD       Y0, Y6, Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPD      Y6, (AX)
+	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y5
+	VADDPD       Y5, Y3, Y4
+	VSUBPD       Y5, Y3, Y3
+	VDIVPD       Y4, Y3, Y0
+	VMULPD       Y0, Y0, Y3
+	VBROADCASTSD bits3fbaf286bca1af28<>+0(SB), Y6
+	VBROADCASTSD bits3fbe1e1e1e1e1e1e<>+0(SB), Y5
+	VMOVAPD      Y6, Y4
+	VFMADD213PD  Y5, Y3, Y4
+	VBROADCASTSD bits3fc1111111111111<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VBROADCASTSD bits3fc3b13b13b13b14<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VBROADCASTSD bits3fc745d1745d1746<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VBROADCASTSD bits3fcc71c71c71c71c<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VBROADCASTSD bits3fd2492492492492<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VBROADCASTSD bits3fd999999999999a<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VBROADCASTSD bits3fe5555555555555<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VBROADCASTSD bits4000000000000000<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VMOVUPD      (AX), Y3
+	VFMADD231PD  Y4, Y0, Y3
+	VMOVUPD      Y3, (AX)
+	LEAQ         32(AX), AX
+	LEAQ         32(CX), CX
+	LEAQ         -4(DX), DX
+	CMPQ         DX, $+4
+	JGE          loop3
+
+done4:
+	VZEROUPPER
+	RET
+
+DATA bits5f30000000000000<>+0(SB)/8, $0x5f30000000000000
+GLOBL bits5f30000000000000<>(SB), RODATA|NOPTR, $8
+
+DATA bits4075a92d6d005c94<>+0(SB)/8, $0x4075a92d6d005c94
+GLOBL bits4075a92d6d005c94<>(SB), RODATA|NOPTR, $8
+
+// func gatherAVX2(dst []float64, table []float64, offsets []int, width int)
+// Requires: AVX
+TEXT ·gatherAVX2(SB), NOSPLIT, $0-80
+	MOVQ dst_base+0(FP), AX
+	MOVQ table_base+24(FP), CX
+	MOVQ offsets_base+48(FP), DX
+	MOVQ offsets_len+56(FP), DI
+	CMPQ DI, $+1
+	JLT  done2
+
+loop1:
+	MOVQ (DX), BX
+	LEAQ (CX)(BX*8), BX
+	MOVQ width+72(FP), SI
+	CMPQ SI, $+16
+	JLT  done4
+
+loop3:
+	VMOVUPD (BX), Y0
+	VMOVUPD Y0, (AX)
+	VMOVUPD 32(BX), Y0
+	VMOVUPD Y0, 32(AX)
+	VMOVUPD 64(BX), Y0
+	VMOVUPD Y0, 64(AX)
+	VMOVUPD 96(BX), Y0
+	VMOVUPD Y0, 96(AX)
+	LEAQ    128(AX), AX
+	LEAQ    128(BX), BX
+	LEAQ    -16(SI), SI
+	CMPQ    SI, $+16
+	JGE     loop3
+
+done4:
+	CMPQ SI, $+4
+	JLT  done6
+
+loop5:
+	VMOVUPD (BX), Y0
+	VMOVUPD Y0, (AX)
+	LEAQ    32(AX), AX
+	LEAQ    32(BX), BX
+	LEAQ    -4(SI), SI
+	CMPQ    SI, $+4
+	JGE     loop5
+
+done6:
+	CMPQ SI, $+1
+	JLT  done8
+
+loop7:
+	VMOVSD (BX), X0
+	VMOVSD X0, (AX)
+	LEAQ   8(AX), AX
+	LEAQ   8(BX), BX
+	LEAQ   -1(SI), SI
+	CMPQ   SI, $+1
+	JGE    loop7
+
+done8:
+	LEAQ 8(DX), DX
+	LEAQ -1(DI), DI
+	CMPQ DI, $+1
+	JGE  loop1
+
+done2:
+	VZEROUPPER
+	RET
+
+// func scatterProductsAVX2(table []float64, x []float64, y []float64, offsets []int, width int)
+// Requires: AVX, FMA3
+TEXT ·scatterProductsAVX2(SB), NOSPLIT, $0-104
+	MOVQ x_base+24(FP), AX
+	MOVQ y_base+48(FP), CX
+	MOVQ table_base+0(FP), DX
+	MOVQ offsets_base+72(FP), BX
+	MOVQ offsets_len+80(FP), R8
+	CMPQ R8, $+1
+	JLT  done2
+
+loop1:
+	MOVQ (BX), SI
+	LEAQ (DX)(SI*8), SI
+	MOVQ width+96(FP), DI
+	CMPQ DI, $+16
+	JLT  done4
+
+loop3:
+	VMOVUPD     (AX), Y1
+	VMOVUPD     (CX), Y2
+	VMOVUPD     (SI), Y0
+	VFMADD231PD Y2, Y1, Y0
+	VMOVUPD     Y0, (SI)
+	VMOVUPD     32(AX), Y1
+	VMOVUPD     32(CX), Y2
+	VMOVUPD     32(SI), Y0
+	VFMADD231PD Y2, Y1, Y0
+	VMOVUPD     Y0, 32(SI)
+	VMOVUPD     64(AX), Y1
+	VMOVUPD     64(CX), Y2
+	VMOVUPD     64(SI), Y0
+	VFMADD231PD Y2, Y1, Y0
+	VMOVUPD     Y0, 64(SI)
+	VMOVUPD     96(AX), Y1
+	VMOVUPD     96(CX), Y2
+	VMOVUPD     96(SI), Y0
+	VFMADD231PD Y2, Y1, Y0
+	VMOVUPD     Y0, 96(SI)
+	LEAQ        128(AX), AX
+	LEAQ        128(CX), CX
+	LEAQ        128(SI), SI
+	LEAQ        -16(DI), DI
+	CMPQ        DI, $+16
+	JGE         loop3
+
+done4:
+	CMPQ DI, $+4
+	JLT  done6
+
+loop5:
+	VMOVUPD     (AX), Y1
+	VMOVUPD     (CX), Y2
+	VMOVUPD     (SI), Y0
+	VFMADD231PD Y2, Y1, Y0
+	VMOVUPD     Y0, (SI)
+	LEAQ        32(AX), AX
+	LEAQ        32(CX), CX
+	LEAQ        32(SI), SI
+	LEAQ        -4(DI), DI
+	CMPQ        DI, $+4
+	JGE         loop5
+
+done6:
+	CMPQ DI, $+1
+	JLT  done8
+
+loop7:
+	VMOVSD      (AX), X1
+	VMOVSD      (CX), X2
+	VMOVSD      (SI), X0
+	VFMADD231PD Y2, Y1, Y0
+	VMOVSD      X0, (SI)
+	LEAQ        8(AX), AX
+	LEAQ        8(CX), CX
+	LEAQ        8(SI), SI
+	LEAQ        -1(DI), DI
+	CMPQ        DI, $+1
+	JGE         loop7
+
+done8:
+	LEAQ 8(BX), BX
+	LEAQ -1(R8), R8
+	CMPQ R8, $+1
+	JGE  loop1
+
+done2:
+	VZEROUPPER
+	RET
+
 // func fourRowsAVX2(dst []float64, a []float64, b []float64, stride int, rowStep int, innerStep int, inner int, n int)
 // Requires: AVX, FMA3
 TEXT ·fourRowsAVX2(SB), NOSPLIT, $0-112

@@ -134,6 +134,91 @@ func dotAVX512(x, y []float64) float64
 //go:noescape
 func dotAVX2(x, y []float64) float64
 
+func subtractProducts(dst, x, y []float64) {
+	switch active {
+	case &avx512:
+		subtractProductsAVX512(dst, x, y)
+	case &avx2:
+		subtractProductsAVX2(dst, x, y)
+	default:
+		subtractProductsPortable(dst, x, y)
+	}
+}
+
+//go:noescape
+func subtractProductsAVX512(dst, x, y []float64)
+
+//go:noescape
+func subtractProductsAVX2(dst, x, y []float64)
+
+func divide(dst, x, y []float64) {
+	switch active {
+	case &avx512:
+		divideAVX512(dst, x, y)
+	case &avx2:
+		divideAVX2(dst, x, y)
+	default:
+		dividePortable(dst, x, y)
+	}
+}
+
+//go:noescape
+func divideAVX512(dst, x, y []float64)
+
+//go:noescape
+func divideAVX2(dst, x, y []float64)
+
+func addLogs(dst, x []float64) {
+	switch active {
+	case &avx512:
+		addLogsAVX512(dst, x)
+	case &avx2:
+		addLogsAVX2(dst, x)
+	default:
+		addLogsPortable(dst, x)
+	}
+}
+
+//go:noescape
+func addLogsAVX512(dst, x []float64)
+
+//go:noescape
+func addLogsAVX2(dst, x []float64)
+
+func gather(dst, table []float64, offsets []int, width int) {
+	switch active {
+	case &avx512:
+		gatherAVX512(dst, table, offsets, width)
+	case &avx2:
+		gatherAVX2(dst, table, offsets, width)
+	default:
+		gatherPortable(dst, table, offsets, width)
+	}
+}
+
+//go:noescape
+func gatherAVX512(dst, table []float64, offsets []int, width int)
+
+//go:noescape
+func gatherAVX2(dst, table []float64, offsets []int, width int)
+
+func scatterProducts(table, x, y []float64, offsets []int, width int) {
+	switch active {
+	case &avx512:
+		scatterProductsAVX512(table, x, y, offsets, width)
+	case &avx2:
+		scatterProductsAVX2(table, x, y, offsets, width)
+	default:
+		scatterProductsPortable(table, x, y, offsets, width)
+	}
+}
+
+//go:noescape
+func scatterProductsAVX512(table, x, y []float64, offsets []int, width int)
+
+//go:noescape
+func scatterProductsAVX2(table, x, y []float64, offsets []int, width int)
+
 func fourRows(dst, a, b []float64, stride, rowStep, innerStep, inner, n int) {
 	switch active {
 	case &avx512:

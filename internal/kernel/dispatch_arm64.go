@@ -96,6 +96,66 @@ func dot(x, y []float64) float64 {
 //go:noescape
 func dotNEON(x, y []float64) float64
 
+func subtractProducts(dst, x, y []float64) {
+	switch active {
+	case &neon:
+		subtractProductsNEON(dst, x, y)
+	default:
+		subtractProductsPortable(dst, x, y)
+	}
+}
+
+//go:noescape
+func subtractProductsNEON(dst, x, y []float64)
+
+func divide(dst, x, y []float64) {
+	switch active {
+	case &neon:
+		divideNEON(dst, x, y)
+	default:
+		dividePortable(dst, x, y)
+	}
+}
+
+//go:noescape
+func divideNEON(dst, x, y []float64)
+
+func addLogs(dst, x []float64) {
+	switch active {
+	case &neon:
+		addLogsNEON(dst, x)
+	default:
+		addLogsPortable(dst, x)
+	}
+}
+
+//go:noescape
+func addLogsNEON(dst, x []float64)
+
+func gather(dst, table []float64, offsets []int, width int) {
+	switch active {
+	case &neon:
+		gatherNEON(dst, table, offsets, width)
+	default:
+		gatherPortable(dst, table, offsets, width)
+	}
+}
+
+//go:noescape
+func gatherNEON(dst, table []float64, offsets []int, width int)
+
+func scatterProducts(table, x, y []float64, offsets []int, width int) {
+	switch active {
+	case &neon:
+		scatterProductsNEON(table, x, y, offsets, width)
+	default:
+		scatterProductsPortable(table, x, y, offsets, width)
+	}
+}
+
+//go:noescape
+func scatterProductsNEON(table, x, y []float64, offsets []int, width int)
+
 func fourRows(dst, a, b []float64, stride, rowStep, innerStep, inner, n int) {
 	switch active {
 	case &neon:

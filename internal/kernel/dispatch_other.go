@@ -58,6 +58,41 @@ func dot(x, y []float64) float64 {
 	}
 }
 
+func subtractProducts(dst, x, y []float64) {
+	switch active {
+	default:
+		subtractProductsPortable(dst, x, y)
+	}
+}
+
+func divide(dst, x, y []float64) {
+	switch active {
+	default:
+		dividePortable(dst, x, y)
+	}
+}
+
+func addLogs(dst, x []float64) {
+	switch active {
+	default:
+		addLogsPortable(dst, x)
+	}
+}
+
+func gather(dst, table []float64, offsets []int, width int) {
+	switch active {
+	default:
+		gatherPortable(dst, table, offsets, width)
+	}
+}
+
+func scatterProducts(table, x, y []float64, offsets []int, width int) {
+	switch active {
+	default:
+		scatterProductsPortable(table, x, y, offsets, width)
+	}
+}
+
 func fourRows(dst, a, b []float64, stride, rowStep, innerStep, inner, n int) {
 	switch active {
 	default:

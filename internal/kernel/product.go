@@ -41,6 +41,20 @@ func Multiply(dst, a, b []float64, d int, shape Triangle, lowerOnly bool) {
 	}
 }
 
+// RowProducts multiplies each of a tile's first n rows, of d columns, by the d x width matrix b.
+// It writes them to dst by rows, and may round n up to a multiple of four.
+func RowProducts(dst, tile, b []float64, n, d, width int) {
+	checkRows(n)
+	dst, tile, b = head(dst, roundUp(n, 4)*width), head(tile, d*TileRows), head(b, d*width)
+	if width < active.lanes {
+		productRows(dst, tile, b, n, width, 1, TileRows, d, width)
+		return
+	}
+	for i := 0; i < n; i += 4 {
+		fourRows(dst[i*width:], tile[i:], b, width, 1, TileRows, d, width)
+	}
+}
+
 // fourRowsPortable writes n columns of four rows of a product, each a sum of inner terms.
 func fourRowsPortable(dst, a, b []float64, stride, rowStep, innerStep, inner, n int) {
 	productRows(dst, a, b, 4, stride, rowStep, innerStep, inner, n)

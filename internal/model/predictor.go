@@ -98,14 +98,14 @@ func (p *Predictor) changeUnits(t *tile.Tile, shift float64) {
 
 func (p *Predictor) impute(imputed []float64, t *tile.Tile, member *mixture.Params, share float64) {
 	e := p.evaluator
-	for g, gap := range t.Gaps {
+	for _, gap := range t.Gaps {
 		for i := range gap.Len() {
 			j := gap.Column(i)
 			column, cell := p.columns[j], &imputed[gap.Row*len(p.columns)+j]
 			for k := range member.K {
 				mean := e.Completed(k)[j*tile.Rows+gap.Row]
 				if column.Log {
-					mean += column.Scale * e.GapVariance(g, i, k) / 2 // the mean of a log-normal
+					mean += column.Scale * e.GapVariance(gap.Row, i, k) / 2 // the mean of a log-normal
 				}
 				*cell += share * e.Resp[k*tile.Rows+gap.Row] * column.Raw(mean)
 			}

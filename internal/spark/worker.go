@@ -93,7 +93,7 @@ func (w *worker) visit(ctx context.Context, p piece, do step) error {
 		return err
 	}
 	t, err := table.OpenPart(ctx, p.Part, w.job.Read)
-	if err != nil && err.Error() == p.Path+" is empty" {
+	if errors.Is(err, table.ErrEmpty) {
 		return nil // the driver has said so on opening the table
 	} else if err != nil {
 		return err

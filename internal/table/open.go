@@ -14,8 +14,8 @@ import (
 	"github.com/mixwell-go/mixwell/internal/table/folder"
 )
 
-// errEmpty marks a file with neither a header nor rows, which is harmless among other shards.
-var errEmpty = errors.New("is empty")
+// ErrEmpty marks a file with neither a header nor rows, which is harmless among other shards.
+var ErrEmpty = errors.New("is empty")
 
 // Open opens files and folders of shards as one table; "-" is standard input. Close the table after use.
 func Open(ctx context.Context, paths []string, o Options) (*Table, error) {
@@ -33,7 +33,7 @@ func Open(ctx context.Context, paths []string, o Options) (*Table, error) {
 		var empty error
 		for _, path := range files {
 			s, err := t.openShard(ctx, path, o)
-			if errors.Is(err, errEmpty) {
+			if errors.Is(err, ErrEmpty) {
 				empty = err
 				t.noticef("%v", err)
 				continue

@@ -64,7 +64,7 @@ func (t *Table) openParquet(source file) (_ *shard, err error) {
 	defer release(handle)
 	columns := opened.Root().Columns()
 	if len(columns) == 0 {
-		return nil, fmt.Errorf("%s %w", source.name, errEmpty)
+		return nil, fmt.Errorf("%s %w", source.name, ErrEmpty)
 	} else if len(columns) > maxColumns {
 		return nil, tooWide(source.name)
 	}

@@ -124,7 +124,7 @@ func (t *Table) openText(source file, o Options, sheet *sheet) (*shard, error) {
 	placeOf := func(r record) string { return f.name + ", " + f.lineName(lineOf(r.start)) }
 	switch {
 	case len(records) == 0 && complete:
-		return nil, fmt.Errorf("%s %w", f.name, errEmpty)
+		return nil, fmt.Errorf("%s %w", f.name, ErrEmpty)
 	case len(records) == 0 && bytes.IndexByte(s.data, '"') >= 0:
 		return nil, fmt.Errorf("%s, %s: %w", f.name, f.lineName(lineOf(bytes.IndexByte(s.data, '"'))), errOpenQuote)
 	case len(records) == 0:

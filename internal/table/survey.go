@@ -45,6 +45,9 @@ func (y *tally) settled() bool {
 		y.words >= 1000 && y.words > 4*y.numbers && len(y.spellings) == manySpellings
 }
 
+// surveyRows is where the wait for a blank or wordy column to turn to numbers ends.
+const surveyRows = 2_000_000
+
 // findNumeric marks the columns that a file declares numeric or whose cells are mostly numbers.
 func (t *Table) findNumeric(ctx context.Context) error {
 	var undeclared []int
@@ -70,7 +73,7 @@ func (t *Table) findNumeric(ctx context.Context) error {
 				tallies[column].add(b.cell(row, column, &scratch), &t.missing)
 			}
 		}
-		if unsettled = slices.DeleteFunc(unsettled, func(c int) bool { return tallies[c].settled() }); len(unsettled) == 0 {
+		if unsettled = slices.DeleteFunc(unsettled, func(c int) bool { return tallies[c].settled() }); len(unsettled) == 0 || b.First > surveyRows {
 			return errEnough
 		}
 		return nil

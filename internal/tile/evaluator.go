@@ -107,12 +107,5 @@ func (e *Evaluator) Flush(stats Stats) {
 // Completed is the last tile, which must have gaps, with each missing cell at its mean under cluster k.
 func (e *Evaluator) Completed(k int) []float64 { return e.gaps.completed(k) }
 
-// GapVariance is the variance, under cluster k, of the i-th missing cell in the last tile's gap number g.
-func (e *Evaluator) GapVariance(g, i, k int) float64 {
-	pat := e.gaps.patterns[e.gaps.ofGap[g]]
-	m := len(pat.columns)
-	if e.gaps.dense {
-		return pat.covariance[(k*m+i)*m+i]
-	}
-	return pat.covariance[k*m+i]
-}
+// GapVariance is the variance, under cluster k, of the i-th missing cell in a row of the last tile.
+func (e *Evaluator) GapVariance(row, i, k int) float64 { return e.gaps.variance(row, i, k) }

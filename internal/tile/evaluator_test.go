@@ -64,12 +64,12 @@ func checkRows(t *testing.T, e *tile.Evaluator, r *reference, s *tile.Sample) {
 			expect(t, "memberships", across(e.Resp, i, r.Classes()), shares)
 			expect(t, "log density", e.LogDensity[i:i+1], []float64{logDensity})
 		}
-		for g, gap := range rows.Gaps {
+		for _, gap := range rows.Gaps {
 			for k := range r.K {
 				mean, covariance := r.conditional(k, s.Row(at*tile.Rows+gap.Row))
 				expect(t, "completed row", across(e.Completed(k), gap.Row, r.D), mean)
 				for i := range gap.Len() {
-					expect(t, "variance of a gap", []float64{e.GapVariance(g, i, k)}, []float64{covariance.At(gap.Column(i), gap.Column(i))})
+					expect(t, "variance of a gap", []float64{e.GapVariance(gap.Row, i, k)}, []float64{covariance.At(gap.Column(i), gap.Column(i))})
 				}
 			}
 		}
@@ -137,7 +137,7 @@ func TestLoadFollowsItsLayout(t *testing.T) {
 	padded := func(values ...float64) []float64 { return append(values, make([]float64, tile.Rows-len(values))...) }
 	expect(t, "cells", rows.X, append(padded(4), padded(2, 3)...))
 	expect(t, "weights", rows.Weight, padded(2, 3))
-	if g := rows.Gaps; len(g) != 2 || g[0].Row != 1 || g[0].Len() != 1 || g[0].Column(0) != 0 || g[1].Row != 2 || g[1].Len() != 2 {
+	if g := rows.Gaps; len(g) != 2 || g[1].Row != 1 || g[1].Len() != 1 || g[1].Column(0) != 0 || g[0].Row != 2 || g[0].Len() != 2 {
 		t.Errorf("gaps %v", g)
 	}
 }

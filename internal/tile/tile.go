@@ -3,8 +3,8 @@
 package tile
 
 import (
-	"encoding/binary"
 	"math"
+	"slices"
 
 	"github.com/mixwell-go/mixwell/internal/kernel"
 )
@@ -17,23 +17,22 @@ type Tile struct {
 	N      int
 	X      []float64 // missing cells hold 0
 	Weight []float64 // 0 from row N on
-	Gaps   []Gap     // the incomplete rows, in order
+	Gaps   []Gap     // the incomplete rows, most missing cells first
 
-	patterns []byte
+	missing []int32
 }
 
 // A Gap is a row with missing cells.
 type Gap struct {
-	Row int
-	// pattern lists the missing columns, four bytes each, so that it can key a map.
-	pattern []byte
+	Row     int
+	columns []int32
 }
 
 // Len is the number of missing cells.
-func (g Gap) Len() int { return len(g.pattern) / 4 }
+func (g Gap) Len() int { return len(g.columns) }
 
 // Column is the column of the i-th missing cell.
-func (g Gap) Column(i int) int { return int(binary.LittleEndian.Uint32(g.pattern[4*i:])) }
+func (g Gap) Column(i int) int { return int(g.columns[i]) }
 
 // New returns an empty tile of d columns.
 func New(d int) *Tile {
@@ -71,7 +70,7 @@ func (l *Layout) Value(row []float64, j int) float64 {
 
 // Load fills the tile from the first n stored rows. A wholly empty row gets weight 0.
 func (t *Tile) Load(rows []float64, n int, l *Layout) {
-	t.N, t.Gaps, t.patterns = n, t.Gaps[:0], t.patterns[:0]
+	t.N, t.Gaps, t.missing = n, t.Gaps[:0], t.missing[:0]
 	missing := kernel.Pack(t.X, rows, n, l.Stride, l.Columns, l.Centre, l.InvScale)
 	for j, logged := range l.Log {
 		for i := 0; logged && i < n; i++ {
@@ -104,14 +103,14 @@ var Ones = func() (w [Rows]float64) {
 func (t *Tile) findGaps() {
 	d := len(t.X) / Rows
 	for i := range t.N {
-		start := len(t.patterns)
+		start := len(t.missing)
 		for j := range d {
 			if math.IsNaN(t.X[j*Rows+i]) {
 				t.X[j*Rows+i] = 0
-				t.patterns = binary.LittleEndian.AppendUint32(t.patterns, uint32(j))
+				t.missing = append(t.missing, int32(j))
 			}
 		}
-		gap := Gap{Row: i, pattern: t.patterns[start:]}
+		gap := Gap{Row: i, columns: t.missing[start:]}
 		if gap.Len() == d {
 			t.Weight[i] = 0
 		}
@@ -119,4 +118,5 @@ func (t *Tile) findGaps() {
 			t.Gaps = append(t.Gaps, gap)
 		}
 	}
+	slices.SortFunc(t.Gaps, func(a, b Gap) int { return (b.Len()-a.Len())*Rows + a.Row - b.Row })
 }

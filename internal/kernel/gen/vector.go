@@ -1,5 +1,7 @@
 package main
 
+import "math"
+
 // access reads and writes one place in the slices that sweep walks.
 type access struct {
 	chain int // which of four independent sums the place belongs to
@@ -7,8 +9,13 @@ type access struct {
 	store func(slice gp, v vec)
 }
 
-// sweep walks two slices in runs of four vectors, then single vectors, then single values.
-func sweep(m *machine, n, x, y gp, body func(access)) {
+// sweep walks slices in runs of four vectors, then single vectors, then single values.
+func sweep(m *machine, n gp, slices []gp, body func(access)) {
+	advance := func(bytes int) {
+		for _, slice := range slices {
+			m.advance(slice, bytes)
+		}
+	}
 	for _, run := range []int{4, 1} {
 		m.consume(n, run*m.lanes, func() {
 			for u := range run {
@@ -18,8 +25,7 @@ func sweep(m *machine, n, x, y gp, body func(access)) {
 					store: func(slice gp, v vec) { m.store(at(slice, u*m.vectorBytes()), v) },
 				})
 			}
-			m.advance(x, run*m.vectorBytes())
-			m.advance(y, run*m.vectorBytes())
+			advance(run * m.vectorBytes())
 		})
 	}
 	m.consume(n, 1, func() {
@@ -28,8 +34,7 @@ func sweep(m *machine, n, x, y gp, body func(access)) {
 			load:  func(v vec, slice gp) { m.loadLowLane(v, at(slice, 0)) },
 			store: func(slice gp, v vec) { m.storeLowLane(at(slice, 0), v) },
 		})
-		m.advance(x, word)
-		m.advance(y, word)
+		advance(word)
 	})
 }
 
@@ -37,7 +42,7 @@ func addScaled(m *machine) {
 	dst, src := m.arg("dst"), m.arg("src")
 	scale, x, y := m.vector(), m.vector(), m.vector()
 	m.broadcastArg(scale, "scale")
-	sweep(m, m.length("dst"), dst, src, func(place access) {
+	sweep(m, m.length("dst"), []gp{dst, src}, func(place access) {
 		place.load(x, src)
 		place.load(y, dst)
 		m.mulAdd(y, x, scale, y)
@@ -48,7 +53,7 @@ func addScaled(m *machine) {
 func dot(m *machine) {
 	x, y := m.arg("x"), m.arg("y")
 	sums, a, b := m.zeroed(4), m.vector(), m.vector()
-	sweep(m, m.length("x"), x, y, func(place access) {
+	sweep(m, m.length("x"), []gp{x, y}, func(place access) {
 		place.load(a, x)
 		place.load(b, y)
 		m.mulAdd(sums[place.chain], a, b, sums[place.chain])
@@ -58,6 +63,84 @@ func dot(m *machine) {
 	m.op(add, sums[0], sums[0], sums[1])
 	m.sumLanes(sums[0], a)
 	m.returnLowLane(sums[0])
+}
+
+// combine sets dst from x, y and its own values.
+func combine(m *machine, body func(result, x, y vec, old func(vec))) {
+	dst, x, y := m.arg("dst"), m.arg("x"), m.arg("y")
+	result, a, b := m.vector(), m.vector(), m.vector()
+	sweep(m, m.length("dst"), []gp{dst, x, y}, func(place access) {
+		place.load(a, x)
+		place.load(b, y)
+		body(result, a, b, func(v vec) { place.load(v, dst) })
+		place.store(dst, result)
+	})
+}
+
+func subtractProducts(m *machine) {
+	combine(m, func(result, x, y vec, old func(vec)) {
+		m.op(mul, x, x, y)
+		old(result)
+		m.op(sub, result, result, x)
+	})
+}
+
+func divide(m *machine) {
+	combine(m, func(result, x, y vec, _ func(vec)) { m.op(div, result, x, y) })
+}
+
+// atOffsets sweeps width values of the table at each offset, and of the other slices end to end.
+func atOffsets(m *machine, others []gp, body func(place access, entry gp)) {
+	table, offsets, entry, n := m.arg("table"), m.arg("offsets"), m.newGP(), m.newGP()
+	m.consume(m.length("offsets"), 1, func() {
+		m.loadInt(entry, at(offsets, 0))
+		m.lea(entry, at(table, 0).plus(entry, word))
+		m.loadArg(n, "width")
+		sweep(m, n, append(others, entry), func(place access) { body(place, entry) })
+		m.advance(offsets, word)
+	})
+}
+
+func gather(m *machine) {
+	dst, v := m.arg("dst"), m.vector()
+	atOffsets(m, []gp{dst}, func(place access, entry gp) {
+		place.load(v, entry)
+		place.store(dst, v)
+	})
+}
+
+func scatterProducts(m *machine) {
+	x, y, sum, a, b := m.arg("x"), m.arg("y"), m.vector(), m.vector(), m.vector()
+	atOffsets(m, []gp{x, y}, func(place access, entry gp) {
+		place.load(a, x)
+		place.load(b, y)
+		place.load(sum, entry)
+		m.mulAdd(sum, a, b, sum)
+		place.store(entry, sum)
+	})
+}
+
+// addLogs takes whole vectors. It scales x up, as addLog needs at least 1.
+func addLogs(m *machine) {
+	const power = 500
+	dst, x, n := m.arg("dst"), m.arg("x"), m.length("dst")
+	for _, run := range []int{m.unroll, 1} {
+		m.consume(n, run*m.lanes, func() {
+			values, c, sum := m.vectors(run), m.vector(), m.vector()
+			for u, v := range values {
+				m.load(v, at(x, u*m.vectorBytes()))
+				m.float(c, math.Ldexp(1, power))
+				m.op(mul, v, v, c)
+				m.load(sum, at(dst, u*m.vectorBytes()))
+				m.float(c, power*math.Ln2)
+				m.op(sub, sum, sum, c)
+				m.store(at(dst, u*m.vectorBytes()), sum)
+			}
+			addLog(m, values, dst)
+			m.advance(dst, run*m.vectorBytes())
+			m.advance(x, run*m.vectorBytes())
+		})
+	}
 }
 
 func spin(m *machine) {

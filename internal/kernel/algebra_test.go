@@ -1,0 +1,103 @@
+package kernel
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+)
+
+func TestMultiplyMatchesTheDefinition(t *testing.T) {
+	atEachLevel(t, func(t *testing.T) {
+		for d := 1; d <= 35; d++ {
+			for _, triangle := range []Triangle{Lower, LowerTransposed, Whole} {
+				checkMultiply(&trial{T: t, shape: shape{d: d}, rng: rand.New(rand.NewPCG(1, uint64(d))), shift: d % 8}, triangle, d%2 == 0)
+				checkMultiply(&trial{T: t, shape: shape{d: d}, rng: rand.New(rand.NewPCG(2, uint64(d))), shift: d % 8}, triangle, d%2 == 1)
+			}
+		}
+	})
+}
+
+func checkMultiply(t *trial, triangle Triangle, lowerOnly bool) {
+	d := t.d
+	got, a, b := t.normals(d*d), t.normals(d*d), t.normals(d*d)
+	for i := 0; triangle != Whole && i < d; i++ {
+		clear(a[i*d+i+1 : (i+1)*d])
+	}
+	t.readOnly(a, b)
+	Multiply(got, a, b, d, triangle, lowerOnly)
+	t.compare(got, func(at int) (want float64) {
+		i, j := at/d, at%d
+		for m := 0; m < d && (j <= i || !lowerOnly); m++ {
+			if triangle == LowerTransposed {
+				want += a[m*d+i] * b[m*d+j]
+			} else {
+				want += a[i*d+m] * b[m*d+j]
+			}
+		}
+		return want
+	})
+}
+
+func TestRowProductsMatchTheDefinition(t *testing.T) {
+	atEachLevel(t, func(t *testing.T) {
+		for n := 1; n <= TileRows; n++ {
+			run, d, width := &trial{T: t, rng: rand.New(rand.NewPCG(3, uint64(n))), shift: n % 8}, 1+n%5, 1+n%23
+			got, tile, b := run.normals(roundUp(n, 4)*width), run.normals(d*TileRows), run.normals(d*width)
+			run.readOnly(tile, b)
+			RowProducts(got, tile, b, n, d, width)
+			run.compare(got[:n*width], func(at int) (want float64) {
+				for j := range d {
+					want += tile[j*TileRows+at/width] * b[j*width+at%width]
+				}
+				return want
+			})
+		}
+	})
+}
+
+func TestElementwiseMatchesTheDefinition(t *testing.T) {
+	atEachLevel(t, func(t *testing.T) {
+		for n := range 80 {
+			run := &trial{T: t, rng: rand.New(rand.NewPCG(4, uint64(n))), shift: n % 8}
+			got, x, y := run.normals(n), run.normals(n), run.normals(n)
+			positive := run.buffer(n, func() float64 { return math.Pow(10, 300*run.rng.Float64()-150) })
+			run.readOnly(x, y, positive)
+			Divide(got, x, y)
+			run.compare(got, func(i int) float64 { return x[i] / y[i] })
+			SubtractProducts(got, x, y)
+			run.compare(got, func(i int) float64 { return x[i]/y[i] - x[i]*y[i] })
+			copy(got, x)
+			AddLogs(got, positive)
+			run.compare(got, func(i int) float64 { return x[i] + math.Log(positive[i]) })
+		}
+	})
+}
+
+func TestGatherAndScatterMatchTheDefinition(t *testing.T) {
+	atEachLevel(t, func(t *testing.T) {
+		for width := 1; width < 45; width++ {
+			run, offsets := &trial{T: t, rng: rand.New(rand.NewPCG(5, uint64(width))), shift: width % 8}, []int{width, 0, width}
+			table, x, y := run.normals(2*width), run.normals(3*width), run.normals(3*width)
+			before := slices.Clone(table)
+			Gather(x, table, offsets, width)
+			run.compare(x, func(i int) float64 { return before[offsets[i/width]+i%width] })
+			ScatterProducts(table, x, y, offsets, width)
+			run.compare(table[:width], func(i int) float64 { return before[i] * (1 + y[width+i]) })
+			run.compare(table[width:], func(i int) float64 { return before[width+i] * (1 + y[i] + y[2*width+i]) })
+		}
+	})
+}
+
+// compare checks every value, and then the guards and inputs.
+func (t *trial) compare(got []float64, want func(i int) float64) {
+	t.Helper()
+	for i, v := range got {
+		if !(math.Abs(v-want(i)) < 1e-12*max(1, math.Abs(v))) {
+			t.Fatalf("%+v: value %d of %d is %g, want %g", t.shape, i, len(got), v, want(i))
+		}
+	}
+	for _, check := range t.checks {
+		check()
+	}
+}
