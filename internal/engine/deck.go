@@ -48,7 +48,7 @@ func (f *fit) newDeck(p *mixture.Params, rows int) *deck {
 	}
 	d := &deck{perCard: perCard, cardRows: perCard * tileRows}
 	d.baseline = make([]tile.Stats, min(cards, rows/d.cardRows))
-	d.tiles = f.pool.Resample(d.rows(), share, f.random(deckStream)).TilesOf(tileRows)
+	d.tiles = tile.Roughly(f.pool.Resample(d.rows(), share, f.random(deckStream)).TilesOf(tileRows))
 	total, n := linalg.Sum(share), float64(d.rows())
 	for _, v := range share {
 		// The variance of a row's number of copies, when one row is drawn from each stratum.

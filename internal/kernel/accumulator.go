@@ -19,6 +19,9 @@ func StatsLen(d int, dense bool) int {
 // Accumulator sums statistics over tiles, for one goroutine. Each tile goes to the cheaper of two
 // methods: lanes, which visits every membership, or rows, which visits those that matter.
 type Accumulator struct {
+	// Rough lets Add skip memberships up to 1e-5 of their row's largest.
+	Rough bool
+
 	k, d, statsLen int
 	lanes          *laneSums // nil when it would be too large
 	rows           *rowSums  // nil when the table is too narrow
@@ -57,7 +60,7 @@ func (a *Accumulator) add(first, count int, tile, resp []float64, n int, centres
 	checkRows(n)
 	tile, resp, centres = head(tile, a.d*TileRows), head(resp, count*TileRows), head(centres, count*a.d)
 	if a.rows != nil {
-		live := a.rows.mark(resp, n, count)
+		live := a.rows.mark(resp, n, count, a.Rough)
 		if live == 0 {
 			return
 		}

@@ -4,7 +4,7 @@ import "math/bits"
 
 const (
 	// liveShare is the ratio to a row's largest membership at or below which one is skipped.
-	liveShare = 1e-15
+	liveShare, roughShare = 1e-15, 1e-5
 	// panelRows is how many rows of a triangle outerProducts holds in registers.
 	panelRows = 4
 	// maskWords hold a bit for each row of a tile.
@@ -59,9 +59,13 @@ func newRowSums(k, d int, dense bool) *rowSums {
 }
 
 // mark finds the live rows of count components, and returns how many there are in all.
-func (s *rowSums) mark(resp []float64, n, count int) (live int) {
+func (s *rowSums) mark(resp []float64, n, count int, rough bool) (live int) {
 	masks := s.masks[:count*maskWords]
-	markLive(masks, resp, count, liveShare)
+	share := liveShare
+	if rough {
+		share = roughShare
+	}
+	markLive(masks, resp, count, share)
 	for i := range masks {
 		if rows := n - i%maskWords*64; rows < 64 {
 			masks[i] &= 1<<max(rows, 0) - 1

@@ -111,7 +111,7 @@ func (s *searcher) draw(n int) bool {
 			sample.Weight[i] = min(1, weight)
 		}
 	}
-	s.stage = &stage{ctx: s.ctx, sample: sample, tiles: sample.Tiles(), rows: sample.Total(), threads: s.threads, work: s.work}
+	s.stage = &stage{ctx: s.ctx, sample: sample, tiles: tile.Roughly(sample.Tiles()), rows: sample.Total(), threads: s.threads, work: s.work}
 	s.found = map[int][]*fit{}
 	return true
 }

@@ -57,7 +57,7 @@ func (s *stage) trySplits(prior *mixture.Prior, f *fit, k int, extra float64) []
 	for _, m := range members {
 		own.Append(s.sample.Row(int(m.row)), float64(m.weight))
 	}
-	tiles, tolerance := own.Tiles(), rough.tolerance*max(1, own.Total()/1000)
+	tiles, tolerance := tile.Roughly(own.Tiles()), rough.tolerance*max(1, own.Total()/1000)
 	whole, entropy := iterate(tiles, prior, prior.Maximise(mixture.Moments{Clusters: f.moments.Clusters[k : k+1]}), 2, 0)
 	baseline := prior.ClusterEvidence(whole.Clusters[0]) + entropy - extra
 	try := func(from mixture.Moments, iterations int) split {

@@ -81,7 +81,7 @@ func (e *Evaluator) Add(t *Tile, centres []float64) {
 	if e.sums == nil {
 		e.sums = kernel.NewAccumulator(p.K, p.D, p.Dense)
 	}
-	if len(t.Gaps) == 0 {
+	if e.sums.Rough = t.Rough; len(t.Gaps) == 0 {
 		e.sums.Add(t.X, e.Resp, t.N, centres)
 	} else {
 		e.gaps.add(e.sums, t, e.Resp, centres)

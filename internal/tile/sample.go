@@ -43,6 +43,14 @@ func (s *Sample) TilesOf(n int) []*Tile {
 	return tiles
 }
 
+// Roughly marks the tiles as Rough, and returns them.
+func Roughly(tiles []*Tile) []*Tile {
+	for _, t := range tiles {
+		t.Rough = true
+	}
+	return tiles
+}
+
 // Load fills t with up to n rows, from row first on. layout is Plain(s.D).
 func (s *Sample) Load(t *Tile, first, n int, layout *Layout) {
 	n = min(n, s.Len()-first)

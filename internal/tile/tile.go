@@ -18,6 +18,8 @@ type Tile struct {
 	X      []float64 // missing cells hold 0
 	Weight []float64 // 0 from row N on
 	Gaps   []Gap     // the incomplete rows, most missing cells first
+	// Rough says that sums over these rows are estimates anyway, and may leave out tiny memberships.
+	Rough bool
 
 	missing []int32
 }
