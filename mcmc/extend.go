@@ -25,7 +25,7 @@ func (r *run) gradientLimit() int {
 	if r.Tuning.Exact {
 		rows = costs.Exact
 	}
-	return min(r.options.MaxGradients, ceil(r.options.MaxCost/(rows+costs.Step)))
+	return min(r.options.MaxGradients, ceil((1+r.Grace)*r.options.MaxCost/(rows+costs.Step)))
 }
 
 // affordable returns the iterations that each chain can still run.
@@ -98,6 +98,10 @@ func (r *run) judge() (*Result, error) {
 		return nil, err
 	}
 	shortfall := r.worstShortfall(summaries)
+	if final && r.options.Draws == 0 && r.Grace == 0 && shortfall < 1.35 {
+		r.Grace = 0.5
+		final = r.affordable() < r.Stride
+	}
 	if final || shortfall <= 1 {
 		return r.result(draws, summaries), nil
 	}

@@ -100,7 +100,8 @@ type Options struct {
 	// MaxGradients stops a run that extends itself. The default is 2,000,000.
 	// Tuning and ten draws a chain are always completed.
 	MaxGradients int
-	// MaxCost, if set, does the same once the steps have cost this much, in the rows of [Costs].
+	// MaxCost, if set, does the same once the steps have cost this much, in the
+	// rows of [Costs]. A run that has nearly converged by then gets half as much again.
 	MaxCost float64
 
 	// Seed decides the result. Threads, by default GOMAXPROCS, does not.

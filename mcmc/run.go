@@ -29,6 +29,8 @@ type runState struct {
 	Watch []int
 	// Leapfrogs is the mean number of gradients in an exact iteration.
 	Leapfrogs float64
+	// Grace is the share added to MaxCost for a run that reached it nearly converged.
+	Grace float64
 
 	Iterations, Gradients, Restarts, Retunes int
 }

@@ -13,7 +13,7 @@ const (
 	inflationBudget = 0.08
 	// curvatureNoise is the most variance that the minibatch which measures
 	// the curvature may have in whitened units.
-	curvatureNoise = 0.1
+	curvatureNoise = 0.12
 )
 
 // tuning is what the chains share.
@@ -59,6 +59,15 @@ func (r *run) tune() error {
 	if err := r.anchor(); err != nil {
 		return err
 	}
+	if r.posterior.Whitened && rows.size > 0 && o.Gradient != PlainMinibatch {
+		// A first look at the noise saves measuring the curvature on too few rows. Slow directions will multiply it.
+		t.Gaussian = scales
+		noise, err := r.team.measureNoise(r.typicalPoints(8), scales, costs.allowedBatch(256), 8, r.rng)
+		if err != nil {
+			return err
+		}
+		rows = r.curvatureRows(clamp(4*noise.variance/curvatureNoise, 4096, 1<<16))
+	}
 	for {
 		if err := r.fitGaussian(scales, rows); err != nil {
 			return err
@@ -78,8 +87,8 @@ func (r *run) tune() error {
 			break
 		}
 		larger := r.curvatureRows(clamp(1.3*t.Noise/curvatureNoise, 3*float64(rows.size), 16*float64(rows.size)))
-		if larger.size == rows.size {
-			if costs.Exact > 16*float64(rows.size) {
+		if larger.size > 0 && larger.size < 2*rows.size {
+			if costs.Exact > 16*float64(rows.size) || t.Noise <= 2*curvatureNoise*float64(rows.size) {
 				break
 			}
 			larger = minibatch{}

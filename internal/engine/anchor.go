@@ -39,7 +39,7 @@ const (
 // anchor climbs from the search's result to the mode of all rows.
 func (f *fit) anchor(ctx context.Context, found *search.Result) (*anchor, error) {
 	f.Progress(StageAnchor, 0)
-	if err := f.resize(ctx); err != nil {
+	if err := f.resize(ctx, len(found.Moments.Clusters)); err != nil {
 		return nil, err
 	}
 	f.turn = 0

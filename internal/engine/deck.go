@@ -27,11 +27,13 @@ type deck struct {
 }
 
 const (
-	usualDeckRows = 1 << 16
 	// baselineValues bounds the memory of the cards' statistics.
 	baselineValues = 1 << 23
 	fewestCards    = 32
 )
+
+// deckRowsFor is the size of a first deck. The noise of a row grows with the number of clusters.
+func deckRowsFor(k int) int { return max(1<<16, 2048*k) }
 
 func (d *deck) rows() int { return len(d.baseline) * d.cardRows }
 

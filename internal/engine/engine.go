@@ -37,7 +37,7 @@ type fit struct {
 
 // Fit clusters the table, whose rows the source passes over.
 func Fit(ctx context.Context, t *table.Table, source pass.Source, s Settings) (*model.Model, error) {
-	f := &fit{Settings: s, table: t, source: source, deckRows: usualDeckRows}
+	f := &fit{Settings: s, table: t, source: source}
 	if err := f.scan(ctx); err != nil {
 		return nil, err
 	}

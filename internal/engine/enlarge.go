@@ -32,9 +32,10 @@ func (f *fit) enlarge(factor float64) bool {
 }
 
 // resize carries out what enlarge decided, perhaps before a resume.
-func (f *fit) resize(ctx context.Context) error {
+func (f *fit) resize(ctx context.Context, k int) error {
 	saved := &f.progress.state
 	if saved.DeckRows == 0 {
+		f.deckRows = deckRowsFor(k)
 		return nil
 	}
 	f.deckRows = saved.DeckRows

@@ -53,7 +53,7 @@ func (f *fit) largestK() int {
 
 // poolRows is the number of rows to keep for the search and the minibatches.
 func (f *fit) poolRows() int {
-	return min(f.mostRows(), max(4*f.deckRows, 4096*f.K))
+	return min(f.mostRows(), 4*f.deckRows)
 }
 
 // mostRows is the number of rows that memory allows a pool or a deck.

@@ -38,6 +38,7 @@ func (f *fit) scan(ctx context.Context) error {
 		return err
 	}
 	f.announce(&out)
+	f.deckRows = deckRowsFor(f.K)
 	if err = f.drawPool(ctx); err != nil {
 		return err
 	}

@@ -60,7 +60,6 @@ func (s *searcher) repair(f *fit, e effort) *fit {
 
 // choose finds the eligible fit with the highest evidence.
 func (s *searcher) choose() *fit {
-	shape := s.table.prior.Shape
 	s.ascend(s.record(s.table))
 	s.descend()
 	s.restartAround(s.leader, func(k int) []int {
@@ -70,7 +69,7 @@ func (s *searcher) choose() *fit {
 		return filter([]int{k - 1, k, k + 1, k + 2}, func(k int) bool { return k > 1 && k <= s.MaxK })
 	})
 	s.polish()
-	for best := s.leader(); s.draw(finalRows(shape, best.k())); best = s.leader() {
+	for best := s.leader(); s.draw(s.rowsFor(best)); best = s.leader() {
 		s.repair(s.carry(best, ordinary), ordinary)
 		s.polish()
 	}

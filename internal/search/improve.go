@@ -132,7 +132,7 @@ func (s *searcher) fixed() *fit {
 	for _, f := range s.contenders(s.K) {
 		s.breathe(s.carry(f, ordinary))
 	}
-	if fits := s.contenders(s.K); s.draw(finalRows(f.prior.Shape, s.K)) {
+	for fits := s.contenders(s.K); s.draw(s.rowsFor(fits[0])); fits = s.contenders(s.K)[:1] {
 		for _, f := range fits {
 			s.carry(f, ordinary)
 		}

@@ -5,6 +5,7 @@ package search
 import (
 	"context"
 	"math/rand/v2"
+	"slices"
 	"sync/atomic"
 
 	"github.com/mixwell-go/mixwell/internal/kernel"
@@ -90,11 +91,21 @@ func Run(ctx context.Context, pool *tile.Sample, prior *mixture.Prior, o Options
 
 // earlyRows is enough rows to tell k clusters apart.
 func earlyRows(shape mixture.Shape, k int) int {
-	return max(4096, k*max(150, 2*kernel.StatsLen(shape.Dim(), shape.Dense())))
+	return max(4096, k*max(150, min(40*shape.Dim(), 2*kernel.StatsLen(shape.Dim(), shape.Dense()))))
 }
 
 // finalRows also shows a cluster of one row in a thousand.
 func finalRows(shape mixture.Shape, k int) int { return max(16384, 2*earlyRows(shape, k)) }
+
+// rowsFor is the size of the next stage: more while some cluster has too few rows to be sure of.
+func (s *searcher) rowsFor(f *fit) int {
+	rows := finalRows(f.prior.Shape, f.k())
+	thin := slices.ContainsFunc(f.moments.Clusters, func(c mixture.Cluster) bool { return c.Rows < float64(50+8*f.params.D) })
+	if thin && 4*s.sample.Len() >= 3*rows {
+		return min(6*rows, 5*s.sample.Len()/2)
+	}
+	return rows
+}
 
 // draw moves to a new stage of about n rows, unless the present one is large enough. It reports whether it moved.
 func (s *searcher) draw(n int) bool {
