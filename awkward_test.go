@@ -129,7 +129,7 @@ func TestTooWideOrTooFewRows(t *testing.T) {
 	refused(t, table(rows{{1, 2}}), options{}, "only one row")
 	refused(t, table(append(twoBlobs(10), []float64{1, math.Inf(1)})), options{}, "row 11", "x2", "infinite")
 	refused(t, table(twoBlobs(100)), options{Log: []string{"x1"}}, "x1", "no logarithm")
-	refused(t, table(twoBlobs(10), "height", "weight"), options{Columns: []string{"hieght"}}, "hieght", "height")
+	refused(t, table(twoBlobs(10), "height", "weight"), options{Columns: []string{"heigt"}}, "heigt", "height")
 }
 
 func TestDivergenceNamesTheStepSize(t *testing.T) {

@@ -54,8 +54,8 @@ type Options struct {
 
 	// Threads defaults to all cores.
 	Threads int `json:"threads,omitempty"`
-	// Memory is the limit in bytes under which rows stream from disk. The
-	// default is half of what the machine or container has.
+	// Memory is the limit in bytes under which rows stream from disk. By
+	// default they may take a third of the machine's or container's memory.
 	Memory int64 `json:"memory,omitempty"`
 	// Checkpoint names a file that lets a killed fit resume. Fit leaves it in place.
 	Checkpoint string `json:"checkpoint,omitempty"`

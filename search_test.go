@@ -28,7 +28,10 @@ func TestChoosingK(t *testing.T) {
 			return []float64{centre + scale*row[0], scale * row[1]}
 		})
 	}
-	var many rows
+	var many, lattice rows
+	for i := range 49 {
+		lattice = append(lattice, blob(rng, 400, 1, 4.5*float64(i/7), 4.5*float64(i%7))...)
+	}
 	for range 40 {
 		many = append(many, blob(rng, 100, 1, blob(rng, 1, 8, 0, 0, 0, 0, 0, 0)[0]...)...)
 	}
@@ -45,6 +48,7 @@ func TestChoosingK(t *testing.T) {
 		"heavy tails":         {slices.Concat(heavyTailed(2000, 0), heavyTailed(2000, 15), heavyTailed(2000, 30)), 3, "not Gaussian"},
 		"a small one on each": {slices.Concat(blob(rng, 2000, 1, 0, 0), blob(rng, 15, 1, 12, 0), blob(rng, 15, 1, -12, 0)), 3, ""},
 		"one row in 1,000":    {slices.Concat(blob(rng, 150_000, 1, 0, 0, 0, 0), blob(rng, 149_700, 1, 6, 0, 0, 0), blob(rng, 300, 1, 0, 9, 0, 0)), 3, ""},
+		"lattice":             {lattice, 49, ""},
 		"forty":               {many, 40, ""},
 	} {
 		model := fit(t, table(c.values), options{Draws: 20})

@@ -31,7 +31,7 @@ func (in *input) addFlags(command *cobra.Command) {
 	flags.StringVar(&o.Encoding, "encoding", "", "the `name` of the text's encoding, such as windows-1252 (default UTF-8)")
 	flags.StringSliceVar(&o.NA, "na", nil, "further `spellings` of a missing cell")
 	flags.Var(atLeastOne(&o.Threads), "threads", "use `N` threads (default: all cores)")
-	flags.Var(byteSize{&in.memory}, "memory", "stay within this `size`, such as 512MiB (default: half of the machine's)")
+	flags.Var(byteSize{&in.memory}, "memory", "stay within this `size`, such as 512MiB (default: a share of the machine's)")
 	complete(command, "header", "yes", "no")
 }
 

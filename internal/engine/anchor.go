@@ -32,6 +32,8 @@ type anchor struct {
 
 const (
 	maxAnchorPasses = 7
+	// Up to fewRows, the summary can afford to count each cluster's rows without a pass.
+	fewRows = 8192
 	// anchorError is the error that the deck may leave in the mode: the root mean square, in posterior sds.
 	anchorError = 0.05
 )
@@ -61,6 +63,11 @@ func (f *fit) anchorDirectly(ctx context.Context, a *anchor) error {
 	sum := tile.NewSummer(f.poolTiles(), &a.params.Density, f.Threads).Sum
 	a.rows, a.totals = f.pool.Total(), &pass.Totals{Empty: f.profile.Rows - int64(f.pool.Len())}
 	a.moveTo(a.climb(ctx, sum, roughlyFlat), sum)
+	if f.pool.Len() > fewRows {
+		if err := f.fullPass(ctx, a, nil); err != nil {
+			return err
+		}
+	}
 	if f.wantsMinibatches(a) {
 		a.deal(f.newDeck(a.params, min(f.deckRows, max(8192, 4*f.pool.Len()))), f.Threads)
 	}

@@ -51,10 +51,10 @@ func Fit(ctx context.Context, t *table.Table, source pass.Source, s Settings) (*
 		if err != nil {
 			return nil, err
 		}
-		if anchor.adrift && f.enlarge(8) {
+		if anchor.adrift && !found.Surplus && f.enlarge(8) {
 			continue
 		}
-		chains, err := f.sample(ctx, anchor)
+		chains, err := f.sample(ctx, anchor, found.Surplus)
 		if err != nil {
 			return nil, err
 		}

@@ -15,7 +15,7 @@ import (
 )
 
 // sample runs the chains.
-func (f *fit) sample(ctx context.Context, a *anchor) (*mcmc.Result, error) {
+func (f *fit) sample(ctx context.Context, a *anchor, surplus bool) (*mcmc.Result, error) {
 	f.Progress(StageSample, 0)
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
@@ -30,7 +30,7 @@ func (f *fit) sample(ctx context.Context, a *anchor) (*mcmc.Result, error) {
 		options.Gradient, options.BatchSize = mcmc.ExactGradient, 0
 	}
 	if options.Draws == 0 {
-		options.MaxCost, options.MaxGradients = f.costLimit(a), math.MaxInt32
+		options.MaxCost, options.MaxGradients = f.costLimit(a, surplus), math.MaxInt32
 		options.MaxStored = int(min(max(2000, 4*options.MinESS), float64(f.drawBytes()/8/int64(posterior.Quantities))))
 	} else if bytes := 8 * float64(options.Draws) * float64(options.Chains) * float64(posterior.Quantities); bytes > 8*float64(f.drawBytes()) {
 		return nil, fmt.Errorf("%d chains of %d draws would take %.0f MiB; lower --draws, or raise --memory", options.Chains, options.Draws, bytes/(1<<20))
@@ -87,12 +87,15 @@ func stepRows(p *mixture.Params) float64 {
 // costLimit caps, in rows, a run that does not converge: at about a second's
 // work on a small table and twenty seconds' on a large one, but never
 // at fewer steps than a large model needs.
-func (f *fit) costLimit(a *anchor) float64 {
+func (f *fit) costLimit(a *anchor, surplus bool) float64 {
 	const leastWork, mostWork, steps = 3e10, 1e12, 20_000
 	rowWork, step := float64(tile.RowCost(&a.params.Density)), stepRows(a.params)
 	rows := f.exactRows(a)
-	limit := max(leastWork/rowWork, min(mostWork/rowWork, steps*(rows+step)), steps*(min(rows, 2048)+step))
-	if f.usesAllRows() {
+	limit := max(min(mostWork/rowWork, steps*(rows+step)), steps*(min(rows, max(2048, 100*float64(a.params.K)))+step))
+	if surplus {
+		limit /= 4 // such a run seldom converges, however long
+	}
+	if limit = max(limit, leastWork/rowWork); f.usesAllRows() {
 		limit = max(limit, steps*(rows+step)/2)
 	}
 	if f.Chains.Sampler != mcmc.PSGLD {

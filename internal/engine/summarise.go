@@ -10,6 +10,7 @@ import (
 	"github.com/mixwell-go/mixwell/internal/model"
 	"github.com/mixwell-go/mixwell/internal/parallel"
 	"github.com/mixwell-go/mixwell/internal/search"
+	"github.com/mixwell-go/mixwell/internal/tile"
 	"github.com/mixwell-go/mixwell/mcmc"
 )
 
@@ -54,6 +55,8 @@ func (f *fit) summarise(ctx context.Context, found *search.Result, a *anchor, ch
 
 const (
 	panelRows = 2048
+	// cheapWork is the most multiply-adds to spend on counting rows as predict would.
+	cheapWork = 2e9
 	// fileValues bounds the numbers in a model file's draws, unless that leaves a chain fewer than fewestStored.
 	fileValues   = 1 << 22
 	fewestStored = 25
@@ -108,7 +111,7 @@ func (f *fit) keepDraws(m *model.Model, r *mcmc.Result, from []int) error {
 // much more work than a pass, and then as the anchor does.
 func (f *fit) countRows(m *model.Model, a *anchor, order []int) {
 	m.Counts = make([]float64, a.params.Classes())
-	if a.totals.Counts != nil && (!f.whole || len(m.Members())*f.pool.Len() > 1<<20) {
+	if a.totals.Counts != nil && (!f.whole || len(m.Members())*f.pool.Len()*tile.RowCost(&a.params.Density) > cheapWork) {
 		copy(m.Counts, a.totals.Counts)
 		for k, old := range order {
 			m.Counts[k] = a.totals.Counts[old]

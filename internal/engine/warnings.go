@@ -19,6 +19,9 @@ func (f *fit) warnings(m *model.Model, found *search.Result, order []int, chains
 		warn("the chains have not converged (largest R-hat %.3f, smallest effective sample size %.0f; needed: 1.05 and %.0f), so the intervals are rough; "+
 			"raise --draws, or fit fewer clusters or a simpler --covariance", run.MaxRHat, run.MinESS, f.Chains.MinESS)
 	}
+	if found.Surplus && !m.Run.Converged {
+		warn("the evidence favours fewer than %d clusters, and spare ones wander; try -k auto", m.K)
+	}
 	if chains.Widening > 1.15 {
 		warn("minibatch noise has made the intervals up to %.1f times too wide; use a larger --batch-size or a smaller step size, or let both be tuned", m.Run.NoiseInflation)
 	}
@@ -39,7 +42,7 @@ func (f *fit) warnings(m *model.Model, found *search.Result, order []int, chains
 		warn("%s nearly empty, so the prior decides the estimates there; try fewer clusters, or --outliers if those rows are strays", clustersAre(empty))
 	}
 	if len(halos) > 0 {
-		warn("%s not Gaussian: a dense core and a wider halo about one centre would fit better, and count here as one cluster", clustersAre(halos))
+		warn("%s not Gaussian: a dense core and a wider halo about one centre would fit better, and count here as one cluster; if the halo is stray rows, try --outliers", clustersAre(halos))
 	}
 	if rival := found.Rival; rival != nil {
 		warn("a different clustering into %d is nearly as good (log evidence %.1f lower, adjusted Rand index %.2f with this one); the intervals do not cover it",

@@ -73,7 +73,33 @@ func (s *searcher) choose() *fit {
 		s.repair(s.carry(best, ordinary), ordinary)
 		s.polish()
 	}
+	if s.leap() {
+		s.ascend(s.leader())
+		s.descend()
+		s.polish()
+	}
 	return s.leader()
+}
+
+// leap tries random starts at multiples of the leader's K, while they are cheap,
+// and reports whether one did better. In a lattice of clusters no few splits help.
+func (s *searcher) leap() bool {
+	const iterationLimit, rowsEach = 8e7, 40
+	before := s.leader()
+	perCluster := float64(iterationWork(s.tiles, before.params)) / float64(before.k())
+	var ks []int
+	for k := 2 * before.k(); k < 2*s.MaxK && before.k() > 1 && len(ks) < 3; k *= 2 {
+		if k := min(k, s.MaxK); k > before.k() && float64(k)*perCluster <= iterationLimit && float64(k)*rowsEach <= s.rows {
+			ks = append(ks, k)
+		}
+	}
+	s.restart(ks, 1)
+	for _, k := range ks {
+		if f := s.found[k][0]; f.evidence > before.evidence {
+			s.repair(f, rough)
+		}
+	}
+	return s.leader() != before
 }
 
 // apart is the splits that would give two clusters with their own centres.

@@ -34,6 +34,8 @@ type Result struct {
 	Evidence []Evidence
 	// Halos lists the clusters that a core with a halo would fit better, if K was chosen.
 	Halos []int
+	// Surplus says that K was given, and that the evidence favours merging two of the clusters.
+	Surplus bool
 	// Rival is a different clustering, of the same K, that is nearly as good, or nil.
 	Rival *Rival
 }
@@ -85,6 +87,8 @@ func Run(ctx context.Context, pool *tile.Sample, prior *mixture.Prior, o Options
 	result := &Result{Moments: best.moments, Rows: s.rows, Rival: s.rival(best)}
 	if o.K == 0 {
 		result.Evidence, result.Halos = s.evidenceAround(best), s.halos(best)
+	} else if merges := s.mergesOf(best); len(merges) > 0 {
+		result.Surplus = merges[0].gain > CloseEvidence
 	}
 	return result, best.prior, ctx.Err()
 }

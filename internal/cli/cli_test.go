@@ -1,0 +1,140 @@
+package cli_test
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/mixwell-go/mixwell/internal/cli"
+)
+
+func TestMain(m *testing.M) {
+	testscript.Main(m, map[string]func(){"mixwell": func() { os.Exit(cli.Main()) }})
+}
+
+func absolute(t *testing.T, path string) string {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+func TestScripts(t *testing.T) {
+	examples := absolute(t, "../../examples")
+	testscript.Run(t, testscript.Params{
+		Dir: "testdata",
+		Setup: func(env *testscript.Env) error {
+			env.Setenv("EXAMPLES", examples)
+			return nil
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			// exits CODE ARGS... runs mixwell and wants that exit code.
+			"exits": func(ts *testscript.TestScript, _ bool, args []string) {
+				if err := ts.Exec("mixwell", args[1:]...); err == nil || err.Error() != "exit status "+args[0] {
+					ts.Fatalf("got %v, want exit status %s", err, args[0])
+				}
+			},
+		},
+	})
+}
+
+// run runs the command in this process, in the current folder.
+func run(ctx context.Context, args ...string) (code int, stdout, stderr string) {
+	var out, errs bytes.Buffer
+	code = cli.Run(ctx, args, strings.NewReader(""), &out, &errs)
+	return code, out.String(), errs.String()
+}
+
+// inScratchFolder moves to an empty folder that has a copy of the examples.
+func inScratchFolder(t *testing.T) {
+	examples := os.DirFS(absolute(t, "../../examples"))
+	t.Chdir(t.TempDir())
+	if err := os.CopyFS("examples", examples); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestTheCommandsInTheDocsRun(t *testing.T) {
+	command := regexp.MustCompile(`(?m)^(?:mixwell|go run \./cmd/mixwell) ([^#\n]*)`)
+	for _, page := range []string{"README.md", "docs/tutorial.md", "docs/three-blobs.md"} {
+		t.Run(page, func(t *testing.T) {
+			text, err := os.ReadFile(filepath.Join("../..", page))
+			if err != nil {
+				t.Fatal(err)
+			}
+			inScratchFolder(t)
+			var lines [][]string
+			for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllString(string(text), -1) {
+				lines = append(lines, command.FindAllStringSubmatch(block, -1)...)
+			}
+			if len(lines) == 0 {
+				t.Error("found no command")
+			}
+			for _, line := range lines {
+				if code, _, stderr := run(t.Context(), strings.Fields(line[1])...); code != 0 {
+					t.Errorf("%s: exit %d: %s", line[0], code, stderr)
+				}
+			}
+		})
+	}
+}
+
+func TestTheManualNamesEveryFlag(t *testing.T) {
+	manual, err := os.ReadFile("../../docs/commands.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, name := range []string{"fit", "summary", "predict", "score", "sample", "draws", "plot", "report"} {
+		_, help, _ := run(t.Context(), name, "--help")
+		if !strings.Contains(help, "Examples:") {
+			t.Errorf("%s has no example", name)
+		}
+		for _, flag := range regexp.MustCompile(`(?m)^ +(?:-\w, )?(--[a-z-]{2,})`).FindAllStringSubmatch(help, -1) {
+			if !bytes.Contains(manual, []byte(flag[1])) {
+				t.Errorf("docs/commands.md lacks %s %s", name, flag[1])
+			}
+		}
+	}
+}
+
+func TestTheJSONKeepsItsFields(t *testing.T) {
+	_, stdout, _ := run(t.Context(), "fit", "../../examples/faithful.csv", "--json")
+	var summary map[string]any
+	if err := json.Unmarshal([]byte(stdout), &summary); err != nil {
+		t.Fatal(err)
+	}
+	for _, path := range strings.Fields(`rows columns.1 k converged max_rhat min_ess warnings covariance prior evidence.0.log_evidence run.passes
+		clusters.1.rows clusters.1.weight.mean clusters.0.mean.1.sd clusters.0.sd.1.lower clusters.0.sd.1.upper
+		clusters.0.covariance.1.0.rhat clusters.0.covariance.0.1.ess`) {
+		var value any = summary
+		for step := range strings.SplitSeq(path, ".") {
+			if i, err := strconv.Atoi(step); err == nil {
+				value = value.([]any)[i]
+			} else {
+				value = value.(map[string]any)[step]
+			}
+		}
+		if value == nil {
+			t.Errorf("the summary lacks %s", path)
+		}
+	}
+}
+
+func TestAnInterruptLeavesNoFile(t *testing.T) {
+	inScratchFolder(t)
+	ctx, interrupt := context.WithCancel(t.Context())
+	interrupt()
+	code, _, stderr := run(ctx, "fit", "examples/iris.csv", "-o", "iris.model", "--labels", "labels.csv")
+	if left, _ := os.ReadDir("."); code != 1 || !strings.Contains(stderr, "interrupted") || len(left) != 1 {
+		t.Errorf("exit %d, %q, and the folder holds %v", code, stderr, left)
+	}
+}
