@@ -56,6 +56,18 @@ func TestAShortRunSaysSo(t *testing.T) {
 	}
 }
 
+func TestASpareClusterLeavesTheOthersAlone(t *testing.T) {
+	t.Parallel()
+	data := table(fourColumns(200_000))
+	spare := fit(t, data, options{Start: &mixwell.Start{Means: rows{{0, 0, 0, 0}, {4, 0, 0, 0}, {0, 30, 0, 0}}}, MinESS: 1000})
+	got := spare.Summary()
+	if mentions(t, warningsOf(spare), "cluster 2 is nearly empty"); !got.Converged {
+		t.Errorf("not converged: %q", got.Warnings)
+	}
+	got.Clusters = got.Clusters[:2]
+	samePosterior(t, estimates(got), estimates(fit(t, data, options{K: 2, MinESS: 1000}).Summary()), 0.3, 0.15)
+}
+
 // A nearly flat direction defeats a deck of the usual size, so the digest or a larger deck must step in.
 func TestHeavyOverlapMatchesNUTS(t *testing.T) {
 	if testing.Short() {

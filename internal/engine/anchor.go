@@ -26,6 +26,7 @@ type anchor struct {
 	deck   *deck
 	digest []*tile.Tile
 	rest   tile.Stats
+	spares spares
 	// adrift says that the deck could not find the mode of all rows.
 	adrift bool
 }
@@ -69,7 +70,7 @@ func (f *fit) anchorDirectly(ctx context.Context, a *anchor) error {
 		}
 	}
 	if f.wantsMinibatches(a) {
-		a.deal(f.newDeck(a.params, min(f.deckRows, max(8192, 4*f.pool.Len()))), f.Threads)
+		a.deal(f.newDeck(a.params, a.spares, min(f.deckRows, max(8192, 4*f.pool.Len()))), f.Threads)
 	}
 	return ctx.Err()
 }
@@ -78,18 +79,23 @@ func (f *fit) anchorDirectly(ctx context.Context, a *anchor) error {
 // tells how their statistics change, as in variance-reduced EM (Chen, Zhu, Teh
 // and Zhang 2018). The pool takes the first turn, to save a pass.
 func (f *fit) anchorByDeck(ctx context.Context, a *anchor) error {
-	cards := f.newDeck(a.params, min(f.deckRows, f.poolRows()))
-	sum := tile.NewSummer(cards.tiles, &a.params.Density, f.Threads).Sum
+	rows := min(f.deckRows, f.poolRows())
+	cards := f.newDeck(a.params, nil, rows)
 	if !f.whole {
 		a.stats, a.rows = f.pool.Sum(&a.params.Density, f.Threads), f.pool.Total()
 		a.deal(cards, f.Threads)
+		sum := a.deckSum(f.Threads)
 		a.moveTo(a.climb(ctx, sum, 4*roughlyFlat), sum)
 	}
 	for doubt := math.Inf(1); doubt > anchorError && !a.adrift; {
 		if err := f.fullPass(ctx, a, nil); err != nil {
 			return err
 		}
+		if !slices.Equal(a.spares, cards.spares) {
+			cards = f.newDeck(a.params, a.spares, rows)
+		}
 		a.deal(cards, f.Threads)
+		sum := a.deckSum(f.Threads)
 		mode, before := a.climb(ctx, sum, roughlyFlat), doubt
 		doubt = a.deckError(mode, f.Threads)
 		a.adrift = !(doubt <= anchorError) && (f.turn >= maxAnchorPasses || !(doubt < 0.7*before))
@@ -120,6 +126,8 @@ func (f *fit) fullPass(ctx context.Context, a *anchor, grid *tile.Grid) error {
 	a.totals = saved.Passes[f.turn]
 	a.stats = slices.Clone(a.totals.Stats)
 	a.rows = mixture.NewMoments(a.params, a.stats).Total()
+	// A spare stays one, so that the passes can settle.
+	a.spares = slices.Compact(slices.Sorted(slices.Values(append(f.findSpares(a), a.spares...))))
 	f.turn++
 	f.passes++
 	return nil

@@ -81,7 +81,7 @@ func (a *anchor) deckError(p *mixture.Params, threads int) float64 {
 		grads[part] = make([]float64, at.coordinates.Dim())
 		at.coordinates.Locate(grads[part], p)
 		at.place(grads[part])
-		e := tile.NewEvaluator(&p.Density)
+		e := tile.NewEvaluator(a.deck.spares.hold(a.newParams(), &p.Density, &a.params.Density))
 		for card := part; card < cards; card += parts {
 			for _, t := range a.deck.card(card) {
 				e.Add(t, a.params.Mean)
@@ -89,6 +89,7 @@ func (a *anchor) deckError(p *mixture.Params, threads int) float64 {
 			kernel.AddScaled(at.stats, -1, a.deck.baseline[card])
 		}
 		e.Flush(at.stats)
+		a.deck.spares.erase(at.stats, &p.Density)
 		at.gradient.AddRows(at.stats, a.params.Mean)
 		at.coordinates.Pull(grads[part], at.gradient)
 	})

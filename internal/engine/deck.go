@@ -2,6 +2,7 @@ package engine
 
 import (
 	"math"
+	"slices"
 
 	"github.com/mixwell-go/mixwell/internal/kernel"
 	"github.com/mixwell-go/mixwell/internal/linalg"
@@ -24,6 +25,7 @@ type deck struct {
 	concentration float64
 	// roughness is the deck's variance as an estimate of the pool, where one row drawn at random has 1.
 	roughness float64
+	spares    spares
 }
 
 const (
@@ -40,15 +42,15 @@ func (d *deck) rows() int { return len(d.baseline) * d.cardRows }
 func (d *deck) card(i int) []*tile.Tile { return d.tiles[i*d.perCard : (i+1)*d.perCard] }
 
 // newDeck draws a deck for mixtures near p, whose cards divide any batch size that the user has set.
-func (f *fit) newDeck(p *mixture.Params, rows int) *deck {
-	share, batch := importance(f.pool, p, f.Threads), f.Chains.BatchSize
+func (f *fit) newDeck(p *mixture.Params, held spares, rows int) *deck {
+	share, batch := importance(f.pool, p, held, f.Threads), f.Chains.BatchSize
 	cards := max(fewestCards, baselineValues/len(tile.NewStats(&p.Density)))
 	tileRows, perCard := tile.Rows, (rows/tile.Rows+cards-1)/cards
 	if batch > 0 {
 		tileRows = batch / tile.Count(batch)
 		perCard, rows = min(perCard, tile.Count(batch)), max(rows, 4*batch)
 	}
-	d := &deck{perCard: perCard, cardRows: perCard * tileRows}
+	d := &deck{spares: held, perCard: perCard, cardRows: perCard * tileRows}
 	d.baseline = make([]tile.Stats, min(cards, rows/d.cardRows))
 	d.tiles = tile.Roughly(f.pool.Resample(d.rows(), share, f.random(deckStream)).TilesOf(tileRows))
 	total, n := linalg.Sum(share), float64(d.rows())
@@ -73,6 +75,7 @@ func (d *deck) rebase(p *mixture.Params, threads int) tile.Stats {
 		}
 		d.baseline[i] = tile.NewStats(&p.Density)
 		evaluators[worker].Flush(d.baseline[i])
+		d.spares.erase(d.baseline[i], &p.Density)
 	})
 	total := tile.NewStats(&p.Density)
 	for _, stats := range d.baseline {
@@ -85,7 +88,7 @@ func (d *deck) rebase(p *mixture.Params, threads int) tile.Stats {
 // about the size of the change in its gradient across the posterior. That grows
 // with the doubt about its cluster, with its distance from the centre, and with
 // the smallness of the cluster. A tenth goes evenly, in case the guess is poor.
-func importance(pool *tile.Sample, p *mixture.Params, threads int) []float64 {
+func importance(pool *tile.Sample, p *mixture.Params, held spares, threads int) []float64 {
 	const runTiles = 64
 	share, layout := make([]float64, pool.Len()), tile.Plain(pool.D)
 	parallel.For(threads, (tile.Count(pool.Len())+runTiles-1)/runTiles, func(_, run int) {
@@ -95,7 +98,7 @@ func importance(pool *tile.Sample, p *mixture.Params, threads int) []float64 {
 			e.LogJoint(t)
 			copy(joint, e.Resp)
 			kernel.Normalise(e.Resp, e.LogDensity, nil, t.N, p.Classes())
-			scoreTile(share[first:first+t.N], t, p, joint, e.Resp)
+			scoreTile(share[first:first+t.N], t, p, held, joint, e.Resp)
 		}
 	})
 	even := kernel.Dot(share, pool.Weight)/pool.Total()/9 + 1e-12
@@ -105,8 +108,11 @@ func importance(pool *tile.Sample, p *mixture.Params, threads int) []float64 {
 	return share
 }
 
-func scoreTile(score []float64, t *tile.Tile, p *mixture.Params, joint, resp []float64) {
+func scoreTile(score []float64, t *tile.Tile, p *mixture.Params, held spares, joint, resp []float64) {
 	for k := range p.K {
+		if slices.Contains(held, k) {
+			continue
+		}
 		smallness, offset := math.Exp(-p.LogWeight[k]), p.Offset[k]
 		resp, joint := resp[k*tile.Rows:][:len(score)], joint[k*tile.Rows:][:len(score)]
 		for i, r := range resp {

@@ -32,6 +32,9 @@ type fit struct {
 	poolTiles func() []*tile.Tile
 	prior     *mixture.Prior
 
+	// surplus says that the search found K to be more than the evidence favours.
+	surplus bool
+
 	progress *checkpoint
 }
 
@@ -51,10 +54,10 @@ func Fit(ctx context.Context, t *table.Table, source pass.Source, s Settings) (*
 		if err != nil {
 			return nil, err
 		}
-		if anchor.adrift && !found.Surplus && f.enlarge(8) {
+		if anchor.adrift && !f.surplus && f.enlarge(8) {
 			continue
 		}
-		chains, err := f.sample(ctx, anchor, found.Surplus)
+		chains, err := f.sample(ctx, anchor)
 		if err != nil {
 			return nil, err
 		}

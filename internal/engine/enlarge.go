@@ -13,7 +13,7 @@ const curvatureError = 0.015
 // shortfall is the factor by which the deck is too small to stand for all rows,
 // or at most 1. A deck errs as a minibatch of its size does, but never averages out.
 func (f *fit) shortfall(a *anchor, chains *mcmc.Result) float64 {
-	if a.deck == nil || chains.Exact && (f.whole || f.usesAllRows()) {
+	if a.deck == nil || chains.Exact && f.standIn(a) == nil {
 		return 0
 	}
 	poolError := a.deck.concentration * (1 - float64(f.pool.Len())/float64(f.profile.Rows))

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"sync"
 
 	"github.com/mixwell-go/mixwell/internal/mixture"
 	"github.com/mixwell-go/mixwell/internal/tile"
@@ -15,7 +14,7 @@ import (
 )
 
 // sample runs the chains.
-func (f *fit) sample(ctx context.Context, a *anchor, surplus bool) (*mcmc.Result, error) {
+func (f *fit) sample(ctx context.Context, a *anchor) (*mcmc.Result, error) {
 	f.Progress(StageSample, 0)
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
@@ -28,9 +27,11 @@ func (f *fit) sample(ctx context.Context, a *anchor, surplus bool) (*mcmc.Result
 	options.Progress = func(done, expected int) { f.Progress(StageSample, float64(done)/float64(max(1, expected))) }
 	if options.Gradient == mcmc.AutoGradient && !f.wantsMinibatches(a) {
 		options.Gradient, options.BatchSize = mcmc.ExactGradient, 0
+	} else if options.Gradient == mcmc.AutoGradient && len(a.spares) > 0 {
+		options.Gradient = mcmc.ControlVariates
 	}
 	if options.Draws == 0 {
-		options.MaxCost, options.MaxGradients = f.costLimit(a, surplus), math.MaxInt32
+		options.MaxCost, options.MaxGradients = f.costLimit(a), math.MaxInt32
 		options.MaxStored = int(min(max(2000, 4*options.MinESS), float64(f.drawBytes()/8/int64(posterior.Quantities))))
 	} else if bytes := 8 * float64(options.Draws) * float64(options.Chains) * float64(posterior.Quantities); bytes > 8*float64(f.drawBytes()) {
 		return nil, fmt.Errorf("%d chains of %d draws would take %.0f MiB; lower --draws, or raise --memory", options.Chains, options.Draws, bytes/(1<<20))
@@ -67,12 +68,16 @@ func (f *fit) wantsMinibatches(a *anchor) bool {
 	case f.Chains.BatchSize > 0 || f.Chains.Gradient == mcmc.ControlVariates:
 		return true
 	}
-	fewest := a.rows * math.Exp(slices.Min(a.params.LogWeight[:a.params.K]))
-	enough := 50.0
-	if f.shape.Dense() {
-		enough += 10 * float64(len(f.columns)) * float64(f.shape.Groups(a.params.K)) / float64(a.params.K)
+	for k, logWeight := range a.params.LogWeight {
+		enough := f.enoughRows(a.params.K)
+		if k == a.params.K {
+			enough = 10 // the outlier class has only a weight
+		}
+		if a.rows*math.Exp(logWeight) < enough && !slices.Contains(a.spares, k) {
+			return false
+		}
 	}
-	return f.pool.Len() >= 2048 && fewest >= enough && a.rows*math.Exp(slices.Min(a.params.LogWeight)) >= 10
+	return f.pool.Len() >= 2048
 }
 
 // stepRows is the cost of a step's matrix algebra, in rows.
@@ -87,12 +92,12 @@ func stepRows(p *mixture.Params) float64 {
 // costLimit caps, in rows, a run that does not converge: at about a second's
 // work on a small table and twenty seconds' on a large one, but never
 // at fewer steps than a large model needs.
-func (f *fit) costLimit(a *anchor, surplus bool) float64 {
+func (f *fit) costLimit(a *anchor) float64 {
 	const leastWork, mostWork, steps = 3e10, 1e12, 20_000
 	rowWork, step := float64(tile.RowCost(&a.params.Density)), stepRows(a.params)
 	rows := f.exactRows(a)
 	limit := max(min(mostWork/rowWork, steps*(rows+step)), steps*(min(rows, max(2048, 100*float64(a.params.K)))+step))
-	if surplus {
+	if f.surplus {
 		limit /= 4 // such a run seldom converges, however long
 	}
 	if limit = max(limit, leastWork/rowWork); f.usesAllRows() {
@@ -137,18 +142,8 @@ func (f *fit) posterior(ctx context.Context, fail func(error), a *anchor) (mcmc.
 		p.Rows, p.Costs.MinBatch, p.Costs.MaxBatch = max(p.Rows, a.deck.rows()), a.deck.cardRows, a.deck.rows()/2
 	}
 	p.NewTarget = func() mcmc.Target {
-		t := &target{point: newPoint(a.prior, k, coordinates()), anchor: a, sum: f.sumAllRows(ctx, fail)}
-		tiles := f.poolTiles
-		if standIn := f.standIn(a); standIn != nil {
-			tiles, t.rest = func() []*tile.Tile { return standIn }, a.rest
-		}
-		if f.whole || t.rest != nil {
-			// A run on minibatches never needs the summer.
-			summer := sync.OnceValue(func() *tile.Summer {
-				return tile.NewSummer(tiles(), &a.params.Density, max(1, f.Threads/f.Chains.Chains))
-			})
-			t.sum = func(stats tile.Stats, p *tile.Density, centres []float64) { summer().Sum(stats, p, centres) }
-		}
+		t := &target{point: newPoint(a.prior, k, coordinates()), anchor: a}
+		t.sum, t.rest = f.exactSum(ctx, fail, a)
 		if minibatches {
 			return minibatchTarget{t}
 		}
@@ -158,38 +153,6 @@ func (f *fit) posterior(ctx context.Context, fail func(error), a *anchor) (mcmc.
 		return t
 	}
 	return p, nil
-}
-
-// standIn is the rows that an exact gradient sums in place of the table's, or nil.
-func (f *fit) standIn(a *anchor) []*tile.Tile {
-	switch {
-	case f.usesAllRows():
-		return nil
-	case a.digest != nil || f.whole:
-		return a.digest
-	}
-	return a.deck.tiles
-}
-
-// exactRows is the number of rows in an exact gradient.
-func (f *fit) exactRows(a *anchor) float64 {
-	if tiles := f.standIn(a); tiles != nil {
-		return float64(len(tiles) * tiles[0].N)
-	}
-	return float64(f.profile.Rows)
-}
-
-// sumAllRows makes a full pass for every gradient.
-func (f *fit) sumAllRows(ctx context.Context, fail func(error)) summation {
-	return func(stats tile.Stats, p *tile.Density, centres []float64) {
-		totals, err := f.source.Sum(ctx, f.view, p)
-		if err != nil {
-			fail(err)
-			return
-		}
-		copy(stats, totals.Stats)
-		mixture.Recentre(stats, p, p.Mean, centres)
-	}
 }
 
 // newRecorder returns the function that turns theta into a draw labelled like the anchor.

@@ -33,6 +33,7 @@ func (f *fit) search(ctx context.Context) (*search.Result, error) {
 	f.prior.Shared, f.prior.Means = saved.Shared, saved.Means
 	found := *saved.Search
 	learnt := f.prior
+	f.surplus = found.Surplus
 	if f.prior, err = f.withUserPriors(learnt); err != nil {
 		return nil, err
 	}

@@ -43,7 +43,7 @@ func (f *fit) summarise(ctx context.Context, found *search.Result, a *anchor, ch
 	}
 	m.ChoosePanel(rows.Tiles(), f.Threads)
 	f.countRows(m, a, order)
-	m.Warnings = f.warnings(m, found, order, chains)
+	m.Warnings = f.warnings(m, found, a, order, chains)
 	// Twice the allowed error still leaves the worst interval within a tenth of its width.
 	if anchorless := a.adrift && !f.usesAllRows(); anchorless || f.shortfall(a, chains) > 2 {
 		m.Run.Converged = m.Run.Converged && !anchorless

@@ -49,6 +49,7 @@ type target struct {
 
 	evaluator *tile.Evaluator
 	batch     tile.Stats
+	held      *mixture.Params
 }
 
 // LogDensity implements mcmc.Target.
@@ -74,11 +75,11 @@ type minibatchTarget struct{ *target }
 func (t minibatchTarget) Estimate(grad, theta []float64, batch int, rng *rand.Rand) {
 	t.place(theta)
 	if t.evaluator == nil {
-		t.evaluator, t.batch = tile.NewEvaluator(&t.params.Density), slices.Clone(t.stats)
+		t.evaluator, t.batch, t.held = tile.NewEvaluator(&t.params.Density), slices.Clone(t.stats), t.anchor.newParams()
 	}
 	deck, centres := t.anchor.deck, t.anchor.params.Mean
 	cards := max(1, min(len(deck.baseline), batch/deck.cardRows))
-	t.evaluator.Use(&t.params.Density)
+	t.evaluator.Use(deck.spares.hold(t.held, &t.params.Density, &t.anchor.params.Density))
 	clear(t.batch)
 	for card := range cards {
 		if cards < len(deck.baseline) {
@@ -90,6 +91,7 @@ func (t minibatchTarget) Estimate(grad, theta []float64, batch int, rng *rand.Ra
 		kernel.AddScaled(t.batch, -1, deck.baseline[card])
 	}
 	t.evaluator.Flush(t.batch)
+	deck.spares.erase(t.batch, &t.params.Density)
 	copy(t.stats, t.anchor.stats)
 	kernel.AddScaled(t.stats, float64(len(deck.baseline))/float64(cards), t.batch)
 	t.gradient.AddRows(t.stats, centres)

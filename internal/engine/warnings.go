@@ -11,7 +11,7 @@ import (
 )
 
 // warnings gives, in plain words, every reason to doubt the model. Its cluster k is the search's order[k].
-func (f *fit) warnings(m *model.Model, found *search.Result, order []int, chains *mcmc.Result) []string {
+func (f *fit) warnings(m *model.Model, found *search.Result, a *anchor, order []int, chains *mcmc.Result) []string {
 	var all []string
 	warn := func(format string, values ...any) { all = append(all, fmt.Sprintf(format, values...)) }
 
@@ -31,7 +31,7 @@ func (f *fit) warnings(m *model.Model, found *search.Result, order []int, chains
 
 	var empty, halos []string
 	for k := range m.K {
-		if m.K > 1 && (m.Counts[k] < 3 || m.Weight(k).Mean*m.Rows < 5) {
+		if m.K > 1 && (m.Counts[k] < 3 || m.Weight(k).Mean*m.Rows < 5 || slices.Contains(a.spares, order[k])) {
 			empty = append(empty, strconv.Itoa(k))
 		}
 		if slices.Contains(found.Halos, order[k]) {
