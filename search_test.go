@@ -48,6 +48,7 @@ func TestChoosingK(t *testing.T) {
 		"heavy tails":         {slices.Concat(heavyTailed(2000, 0), heavyTailed(2000, 15), heavyTailed(2000, 30)), 3, "not Gaussian"},
 		"a small one on each": {slices.Concat(blob(rng, 2000, 1, 0, 0), blob(rng, 15, 1, 12, 0), blob(rng, 15, 1, -12, 0)), 3, ""},
 		"one row in 1,000":    {slices.Concat(blob(rng, 150_000, 1, 0, 0, 0, 0), blob(rng, 149_700, 1, 6, 0, 0, 0), blob(rng, 300, 1, 0, 9, 0, 0)), 3, ""},
+		"one wild row":        {append(twoBlobs(1000), []float64{1e6, 0}), 3, "--outliers"},
 		"lattice":             {lattice, 49, ""},
 		"forty":               {many, 40, ""},
 	} {

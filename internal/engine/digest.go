@@ -23,7 +23,7 @@ const (
 
 // gridFor returns a grid fine enough for these clusters, or nil if a digest would not serve.
 func (f *fit) gridFor(p *mixture.Params) *tile.Grid {
-	if p.D > tile.MaxGridColumns || f.Outliers || f.Chains.BatchSize > 0 || f.Chains.Gradient > mcmc.ExactGradient {
+	if p.D > tile.MaxGridColumns || f.Outliers || f.hasGaps() || f.Chains.BatchSize > 0 || f.Chains.Gradient > mcmc.ExactGradient {
 		return nil
 	}
 	grid, cells := &tile.Grid{}, 1.0
@@ -41,8 +41,7 @@ func (f *fit) gridFor(p *mixture.Params) *tile.Grid {
 			width /= 4 // cells are then cheap
 		}
 		count := math.Ceil((high - low) / width)
-		hasGaps := f.profile.Columns[f.view.Keep[j]].Weight < f.profile.Weight*(1-1e-12)
-		if cells *= count; hasGaps || !(cells <= maxCells) || 8*cells > float64(f.profile.Rows) {
+		if cells *= count; !(cells <= maxCells) || 8*cells > float64(f.profile.Rows) {
 			return nil
 		}
 		grid.Low, grid.Width, grid.Count = append(grid.Low, low), append(grid.Width, width), append(grid.Count, int(count))

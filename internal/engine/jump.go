@@ -20,7 +20,7 @@ func (f *fit) wantsJumps(a *anchor) bool {
 		return false
 	}
 	return a.rows*math.Exp(slices.Min(p.LogWeight[:p.K])) < float64(rowsPerColumn*p.D) &&
-		!slices.ContainsFunc(f.pool.Weight, func(w float64) bool { return w != 1 }) && !slices.ContainsFunc(f.pool.Values, math.IsNaN)
+		!slices.ContainsFunc(f.pool.Weight, func(w float64) bool { return w != 1 }) && !f.hasGaps()
 }
 
 // A jumpingTarget can also move rows between clusters outright.

@@ -86,7 +86,8 @@ func stepRows(p *mixture.Params) float64 {
 	if p.Dense {
 		work += p.D * p.D * (300 + 4*p.D)
 	}
-	return float64(p.K*work) / float64(tile.RowCost(&p.Density))
+	const overhead = 30_000 // calls, random numbers and a part-filled tile
+	return float64(p.K*work+overhead) / float64(tile.RowCost(&p.Density))
 }
 
 // costLimit caps, in rows, a run that does not converge: at about a second's
@@ -96,6 +97,9 @@ func (f *fit) costLimit(a *anchor) float64 {
 	const leastWork, mostWork, steps = 3e10, 1e12, 20_000
 	rowWork, step := float64(tile.RowCost(&a.params.Density)), stepRows(a.params)
 	rows := f.exactRows(a)
+	if f.hasGaps() {
+		rowWork *= 4
+	}
 	limit := max(min(mostWork/rowWork, steps*(rows+step)), steps*(min(rows, max(2048, 100*float64(a.params.K)))+step))
 	if f.surplus {
 		limit /= 4 // such a run seldom converges, however long

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"sync"
 
 	"github.com/mixwell-go/mixwell/internal/mixture"
@@ -96,6 +97,11 @@ func (f *fit) standardise(s pass.Selection) error {
 		f.view.Centre, f.view.Scale = append(f.view.Centre, column.Centre), append(f.view.Scale, column.Scale)
 	}
 	return nil
+}
+
+// hasGaps reports that some fitted cell is missing.
+func (f *fit) hasGaps() bool {
+	return slices.ContainsFunc(f.view.Keep, func(i int) bool { return f.profile.Columns[i].Weight < f.profile.Weight*(1-1e-12) })
 }
 
 func (f *fit) announce(out *leftOut) {

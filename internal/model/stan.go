@@ -41,14 +41,15 @@ func (m *Model) variables() []variable {
 	return slices.Concat(weights, means, sds, covariances)
 }
 
-// WriteStanCSV writes one chain's stored draws in CmdStan's CSV format.
+// WriteStanCSV writes one chain's stored draws in CmdStan's CSV format. The
+// algorithm fixed_param tells readers to expect none of Stan's own diagnostics.
 func (m *Model) WriteStanCSV(w io.Writer, chain int) error {
 	variables, draws := m.variables(), m.Chain(chain)
 	names := make([]string, len(variables))
 	for i, v := range variables {
 		names[i] = v.name
 	}
-	line := fmt.Appendf(nil, "# model = mixwell\n# method = sample\n#   sample\n#     num_samples = %d\n#     num_warmup = 0\n#     save_warmup = 0\n#     thin = 1\n#     algorithm = %s\n# id = %d\n",
+	line := fmt.Appendf(nil, "# model = mixwell\n# method = sample\n#   sample\n#     num_samples = %d\n#     num_warmup = 0\n#     save_warmup = 0\n#     thin = 1\n#     algorithm = fixed_param\n# mixwell_sampler = %s\n# id = %d\n",
 		len(draws), m.Run.Sampler, chain+1)
 	for j, column := range m.Columns {
 		line = fmt.Appendf(line, "# column_%d = %+q\n", j+1, column.Name)

@@ -9,15 +9,30 @@ import (
 // fewestRows is the size below which a component does not count as a cluster.
 const fewestRows = 1.5
 
+// negligible reports that a component is too small to count. A single row
+// counts if it is so wild that it would double the variance of any cluster that took it.
+func negligible(f *fit, k int) bool {
+	rows := f.moments.Clusters[k].Rows
+	if rows >= fewestRows || f.k() == 1 {
+		return false
+	}
+	for other, c := range f.moments.Clusters {
+		if distance := f.params.Distance(other, f.params.MeanOf(k)); other != k && distance*distance < max(100, c.Rows) {
+			return true
+		}
+	}
+	return rows < fewestRows/2
+}
+
 // eligible reports that every component is a cluster as people see one: it has rows, and a centre of its own.
 func eligible(f *fit) bool {
-	for a, c := range f.moments.Clusters {
+	for a := range f.k() {
 		for b := range a {
 			if concentric(f.params, a, b) {
 				return false
 			}
 		}
-		if c.Rows < fewestRows && f.k() > 1 {
+		if negligible(f, a) {
 			return false
 		}
 	}
@@ -47,7 +62,7 @@ func (s *searcher) repair(f *fit, e effort) *fit {
 	for f != nil && (!eligible(f) || f.k() > s.MaxK) {
 		merges := s.mergesOf(f)
 		needed := filter(merges, func(m merge) bool {
-			return m.concentric || f.moments.Clusters[m.a].Rows < fewestRows || f.moments.Clusters[m.b].Rows < fewestRows
+			return m.concentric || negligible(f, m.a) || negligible(f, m.b)
 		})
 		if len(needed) > 0 {
 			f = s.record(s.shrink(f, needed, len(needed), e))

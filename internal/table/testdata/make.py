@@ -35,9 +35,7 @@ def main() -> None:
     sheet.append(["x", "share", "day", "when", "ok", "note", "stray"])
     for row in range(2, 5):
         stray = True if row == 4 else 1234.5
-        sheet.append(
-            [row / 8, 0.125, moment.date(), moment, row % 2 == 0, "a\nb", stray]
-        )
+        sheet.append([row / 8, 0.125, moment.date(), moment, row % 2 == 0, "a\nb", stray])
         sheet.cell(row, 1).number_format = "0.0"
         sheet.cell(row, 2).number_format = "0%"
         sheet.cell(row, 7).number_format = '#,##0.00 "days";[Red]-0'
