@@ -101,7 +101,7 @@ def passes(p: Programs) -> None:
 
 def reading(p: Programs) -> None:
     path, rows = p.folder / "A.csv", np.load(save(A, p.folder))
-    pa.csv.write_csv(pa.table({f"x{j + 1}": column for j, column in enumerate(rows.T)}), path)
+    pyarrow.csv.write_csv(pa.table({f"x{j + 1}": column for j, column in enumerate(rows.T)}), path)
     heading("reading A as CSV", "seconds", "times mixwell's")
     ours = p.probe("read", path)
     line("mixwell", f"{ours:.3g}", "")

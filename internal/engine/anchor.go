@@ -76,8 +76,8 @@ func (f *fit) anchorDirectly(ctx context.Context, a *anchor) error {
 }
 
 // anchorByDeck alternates a pass over all rows with a climb in which the deck
-// tells how their statistics change, as in variance-reduced EM (Chen, Zhu, Teh
-// and Zhang 2018). The pool takes the first turn, to save a pass.
+// tells how their statistics change, as in variance-reduced EM (Chen et al.
+// 2018). The pool takes the first turn, to save a pass.
 func (f *fit) anchorByDeck(ctx context.Context, a *anchor) error {
 	rows := min(f.deckRows, f.poolRows())
 	cards := f.newDeck(a.params, nil, rows)

@@ -57,7 +57,6 @@ func (f Diagonal) AddOuter(a []float64, scale float64, x, y []float64) {
 	}
 }
 
-
 func (f Diagonal) Sandwich(a, w []float64) {
 	for j, v := range w[:f] {
 		a[j] *= v * v

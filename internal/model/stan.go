@@ -42,7 +42,8 @@ func (m *Model) variables() []variable {
 }
 
 // WriteStanCSV writes one chain's stored draws in CmdStan's CSV format. The
-// algorithm fixed_param tells readers to expect none of Stan's own diagnostics.
+// algorithm fixed_param tells readers to expect none of Stan's own diagnostics,
+// and an lp__ of 0. CmdStanPy needs that column, and two comments after the draws.
 func (m *Model) WriteStanCSV(w io.Writer, chain int) error {
 	variables, draws := m.variables(), m.Chain(chain)
 	names := make([]string, len(variables))
@@ -54,9 +55,10 @@ func (m *Model) WriteStanCSV(w io.Writer, chain int) error {
 	for j, column := range m.Columns {
 		line = fmt.Appendf(line, "# column_%d = %+q\n", j+1, column.Name)
 	}
-	line = fmt.Appendf(line, "%s\n", strings.Join(names, ","))
+	line = fmt.Appendf(line, "lp__,%s\n", strings.Join(names, ","))
 	out := bufio.NewWriter(w)
 	for _, draw := range draws {
+		line = append(line, "0,"...)
 		for _, v := range variables {
 			line = append(strconv.AppendFloat(line, v.shift+v.scale*draw[v.at], 'g', -1, 64), ',')
 		}
@@ -65,6 +67,9 @@ func (m *Model) WriteStanCSV(w io.Writer, chain int) error {
 			return err
 		}
 		line = line[:0]
+	}
+	if _, err := out.WriteString("#\n# end of draws\n"); err != nil {
+		return err
 	}
 	return out.Flush()
 }

@@ -11,7 +11,7 @@ import (
 )
 
 func TestStanCSVLayout(t *testing.T) {
-	const diagonal = "weight.1 weight.2 outlier_weight mean.1.1 mean.2.1 mean.1.2 mean.2.2 sd.1.1 sd.2.1 sd.1.2 sd.2.2"
+	const diagonal = "lp__ weight.1 weight.2 outlier_weight mean.1.1 mean.2.1 mean.1.2 mean.2.2 sd.1.1 sd.2.1 sd.1.2 sd.2.2"
 	for _, c := range []struct {
 		shape, names string
 		spreads      []float64
@@ -41,7 +41,7 @@ func TestStanCSVLayout(t *testing.T) {
 			for _, cell := range cells {
 				got = append(got, must(strconv.ParseFloat(cell, 64)))
 			}
-			expect(t, c.shape, got, append([]float64{0.6, 0.3, 0.1, 102, 106, 20, 40}, c.want...))
+			expect(t, c.shape, got, append([]float64{0, 0.6, 0.3, 0.1, 102, 106, 20, 40}, c.want...))
 		}
 	}
 }
