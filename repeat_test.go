@@ -39,6 +39,14 @@ func TestThreadsChangeNoByte(t *testing.T) {
 	}
 }
 
+func TestEmptyRowsChangeNoByteOfASmallTable(t *testing.T) {
+	values, empty := fourColumns(500), slices.Repeat([]float64{math.NaN()}, 4)
+	spaced := slices.Concat(rows{empty}, values[:200], rows{empty, empty}, values[200:], rows{empty})
+	if !bytes.Equal(bytesOf(fit(t, table(values), options{})), bytesOf(fit(t, table(spaced), options{}))) {
+		t.Error("the models differ")
+	}
+}
+
 func TestSortedAndLargerThanMemory(t *testing.T) {
 	temporary := t.TempDir()
 	t.Setenv("TMPDIR", temporary)

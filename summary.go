@@ -90,6 +90,8 @@ type Run struct {
 	Sampler string `json:"sampler"`
 	Seed    uint64 `json:"seed"`
 	Chains  int    `json:"chains"`
+	// Burnin is the steps that each chain discarded.
+	Burnin int `json:"burnin"`
 	// Draws and Gradients are totals over the chains.
 	Draws     int     `json:"draws"`
 	Gradients int     `json:"gradients"`
@@ -114,7 +116,7 @@ func (m *Model) Summary() Summary {
 		Rows: f.Rows, Columns: m.Columns(), K: f.K, Covariance: f.Covariance, Prior: f.Prior,
 		Converged: run.Converged, MaxRHat: run.MaxRHat, MinESS: run.MinESS, Warnings: append([]string{}, f.Warnings...),
 		Run: Run{
-			Sampler: run.Sampler, Seed: run.Seed, Chains: run.Chains, Draws: run.Draws, Gradients: run.Gradients, StepSize: run.StepSize,
+			Sampler: run.Sampler, Seed: run.Seed, Chains: run.Chains, Burnin: run.Burnin, Draws: run.Draws, Gradients: run.Gradients, StepSize: run.StepSize,
 			BatchSize: run.BatchSize, Acceptance: run.Acceptance, Divergences: run.Divergences, NoiseInflation: run.NoiseInflation, Passes: run.Passes,
 		},
 	}

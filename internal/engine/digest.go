@@ -41,7 +41,7 @@ func (f *fit) gridFor(p *mixture.Params) *tile.Grid {
 			width /= 4 // cells are then cheap
 		}
 		count := math.Ceil((high - low) / width)
-		if cells *= count; !(cells <= maxCells) || 8*cells > float64(f.profile.Rows) {
+		if cells *= count; !(cells <= maxCells) || 8*cells > float64(f.rows) {
 			return nil
 		}
 		grid.Low, grid.Width, grid.Count = append(grid.Low, low), append(grid.Width, width), append(grid.Count, int(count))

@@ -28,7 +28,9 @@ type fit struct {
 	profile *pass.Profile
 	pool    *tile.Sample
 	// whole says that the pool holds every row.
-	whole     bool
+	whole bool
+	// rows leaves out those that are empty, if the pool is whole.
+	rows      int64
 	poolTiles func() []*tile.Tile
 	prior     *mixture.Prior
 

@@ -16,13 +16,13 @@ func (f *fit) shortfall(a *anchor, chains *mcmc.Result) float64 {
 	if a.deck == nil || chains.Exact && f.standIn(a) == nil {
 		return 0
 	}
-	poolError := a.deck.concentration * (1 - float64(f.pool.Len())/float64(f.profile.Rows))
+	poolError := a.deck.concentration * (1 - float64(f.pool.Len())/float64(f.rows))
 	return chains.Noise * (a.deck.roughness + poolError) / curvatureError
 }
 
 // enlarge has the next anchor multiply the deck, and the pool with it. It reports false if they cannot grow.
 func (f *fit) enlarge(factor float64) bool {
-	rows := int(min(factor*float64(f.deckRows), float64(f.mostRows()), 4*float64(f.profile.Rows)))
+	rows := int(min(factor*float64(f.deckRows), float64(f.mostRows()), 4*float64(f.rows)))
 	if 2*rows < 3*f.deckRows {
 		return false
 	}

@@ -24,7 +24,7 @@ func (f *fit) exactRows(a *anchor) float64 {
 	if tiles := f.standIn(a); tiles != nil {
 		return float64(len(tiles) * tiles[0].N)
 	}
-	return float64(f.profile.Rows)
+	return float64(f.rows)
 }
 
 // exactSum returns one chain's summation for exact gradients, and the statistics

@@ -55,7 +55,7 @@ func (f *fit) sample(ctx context.Context, a *anchor) (*mcmc.Result, error) {
 // usesAllRows reports that the user asked for a sampler that never draws minibatches.
 func (f *fit) usesAllRows() bool {
 	return f.Chains.Sampler == mcmc.HMC || f.Chains.Sampler == mcmc.NUTS || f.Chains.Gradient == mcmc.ExactGradient ||
-		int64(f.Chains.BatchSize) >= f.profile.Rows
+		int64(f.Chains.BatchSize) >= f.rows
 }
 
 // wantsMinibatches reports whether the sampler may draw minibatches from a
@@ -124,7 +124,7 @@ func (f *fit) posterior(ctx context.Context, fail func(error), a *anchor) (mcmc.
 	}
 	quantities := mixture.Quantities{Shape: f.shape, K: k, Background: a.prior.Background}
 	p := mcmc.Posterior{
-		Start: make([]float64, coordinates().Dim()), Whitened: !f.Softplus, Rows: int(f.profile.Rows), Quantities: quantities.Len(),
+		Start: make([]float64, coordinates().Dim()), Whitened: !f.Softplus, Rows: int(f.rows), Quantities: quantities.Len(),
 		Costs:       mcmc.Costs{Exact: f.exactRows(a), Step: stepRows(a.params)},
 		NewRecorder: func(int) func(values, theta []float64) { return newRecorder(quantities, coordinates(), a.params) },
 	}

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -77,7 +78,8 @@ func (f *fit) standardise(s pass.Selection) error {
 	meanVariance := 0.0
 	for _, i := range f.view.Keep {
 		c := f.profile.Columns[i]
-		column := model.Column{Name: f.table.Columns()[s.Columns[i]].Name, Log: s.Log[i], Centre: c.Mean, Scale: math.Sqrt(c.Squares / c.Weight)}
+		column := model.Column{Name: f.table.Columns()[s.Columns[i]].Name, Log: s.Log[i], Scale: coarse(math.Sqrt(c.Squares/c.Weight), 0)}
+		column.Centre = coarse(c.Mean, column.Scale)
 		meanVariance += column.Scale * column.Scale / float64(len(f.view.Keep))
 		if c.Low == c.High {
 			column.Centre, column.Scale = c.Low, 1
@@ -97,6 +99,14 @@ func (f *fit) standardise(s pass.Selection) error {
 		f.view.Centre, f.view.Scale = append(f.view.Centre, column.Centre), append(f.view.Scale, column.Scale)
 	}
 	return nil
+}
+
+// coarse rounds v to about a millionth of unit, or of itself if unit is 0. The last
+// digits of a sum depend on where a file has empty rows, and the model should not.
+func coarse(v, unit float64) float64 {
+	_, exponent := math.Frexp(cmp.Or(unit, v))
+	step := math.Ldexp(1, max(-1000, exponent-20))
+	return v - math.Remainder(v, step)
 }
 
 // hasGaps reports that some fitted cell is missing.
@@ -134,9 +144,10 @@ func (f *fit) drawPool(ctx context.Context) (err error) {
 		return err
 	}
 	f.passes, f.poolTiles = 2, sync.OnceValue(f.pool.Tiles)
-	if !f.whole && f.pool.Len() > 1 {
+	if f.rows = f.profile.Rows; !f.whole && f.pool.Len() > 1 {
 		return nil
 	}
+	f.rows = int64(f.pool.Len())
 	return f.checkRows(int64(f.pool.Len()), f.pool.Total())
 }
 
@@ -146,7 +157,7 @@ func (f *fit) defaultPrior() *mixture.Prior {
 	floor := varianceFloors(f.pool, f.Threads, f.random(resolutionStream))
 	for j, column := range f.columns {
 		c := f.profile.Columns[f.view.Keep[j]]
-		mean[j], variance[j] = (c.Mean-column.Centre)/column.Scale, c.Squares/c.Weight/(column.Scale*column.Scale)
+		mean[j], variance[j] = coarse((c.Mean-column.Centre)/column.Scale, 1), coarse(c.Squares/c.Weight/(column.Scale*column.Scale), 0)
 		low, high := (c.Low-column.Centre)/column.Scale, (c.High-column.Centre)/column.Scale
 		if c.Low == c.High {
 			low, high = low-0.5, high+0.5

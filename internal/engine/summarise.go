@@ -66,7 +66,7 @@ const (
 
 func (f *fit) describeRun(r *mcmc.Result) model.Run {
 	run := model.Run{
-		Sampler: f.Chains.Sampler.String(), Seed: f.Seed, Chains: len(r.Draws), Draws: len(r.Draws) * len(r.Draws[0]),
+		Sampler: f.Chains.Sampler.String(), Seed: f.Seed, Chains: len(r.Draws), Burnin: r.Burnin, Draws: len(r.Draws) * len(r.Draws[0]),
 		Gradients: r.Gradients, StepSize: r.StepSize, Acceptance: r.Acceptance, Divergences: r.Divergences,
 		NoiseInflation: min(worst, r.Widening), Passes: f.passes, Converged: r.Converged, MaxRHat: min(worst, r.MaxRHat), MinESS: r.MinESS,
 	}

@@ -70,6 +70,8 @@ type Run struct {
 	Sampler string `json:"sampler"`
 	Seed    uint64 `json:"seed"`
 	Chains  int    `json:"chains"`
+	// Burnin is the steps that each chain discarded.
+	Burnin int `json:"burnin"`
 	// Draws counts the draws of all chains that the estimates come from.
 	Draws     int     `json:"draws"`
 	Gradients int     `json:"gradients"`

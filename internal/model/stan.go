@@ -50,8 +50,8 @@ func (m *Model) WriteStanCSV(w io.Writer, chain int) error {
 	for i, v := range variables {
 		names[i] = v.name
 	}
-	line := fmt.Appendf(nil, "# model = mixwell\n# method = sample\n#   sample\n#     num_samples = %d\n#     num_warmup = 0\n#     save_warmup = 0\n#     thin = 1\n#     algorithm = fixed_param\n# mixwell_sampler = %s\n# id = %d\n",
-		len(draws), m.Run.Sampler, chain+1)
+	line := fmt.Appendf(nil, "# model = mixwell\n# method = sample\n#   sample\n#     num_samples = %d\n#     num_warmup = %d\n#     save_warmup = 0\n#     thin = 1\n#     algorithm = fixed_param\n# mixwell_sampler = %s\n# id = %d\n",
+		len(draws), m.Run.Burnin, m.Run.Sampler, chain+1)
 	for j, column := range m.Columns {
 		line = fmt.Appendf(line, "# column_%d = %+q\n", j+1, column.Name)
 	}
