@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -42,7 +43,12 @@ class Programs:
         return Run(seconds, int(peak.read_text()) / 1024, json.loads(done.stdout))
 
     def median(self, *command: object) -> Run:
-        return sorted((self.once(*command) for _ in range(self.repeats)), key=lambda run: run.seconds)[self.repeats // 2]
+        return self.in_turn([lambda: self.once(*command)])[0]
+
+    def in_turn(self, jobs: list[Callable[[], Run]]) -> list[Run]:
+        """The median run of each job. They take turns, so that a machine whose speed drifts treats them alike."""
+        rounds = [[job() for job in jobs] for _ in range(self.repeats)]
+        return [sorted(runs, key=lambda run: run.seconds)[self.repeats // 2] for runs in zip(*rounds)]
 
     def inner_seconds(self, *command: object) -> float:
         """The median of the time that a program reports itself."""

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import matplotlib.pyplot as plt
@@ -44,12 +45,13 @@ def worst_mean(case: Case, run: Run) -> str:
 
 def peers(p: Programs) -> None:
     heading("fit", "seconds", "peak MiB", "held-out density", "times mixwell's")
+    single = Programs(p.folder, 1)
     for name, case in CASES.items():
         table = save(case, p.folder)
         line(f"{name}, truth", "", "", f"{truth(case).mean_log_density(np.load(held_out(table))):.4f}", "")
-        ours, armadillo = p.mixwell(case, table), p.armadillo(case, table)
+        ours, armadillo, sklearn = p.in_turn([partial(fit, case, table) for fit in (single.mixwell, single.armadillo, single.sklearn)])
         fit_line(f"{name}, mixwell", ours, "")
-        for peer, run in ("Armadillo", armadillo), ("scikit-learn", p.sklearn(case, table)):
+        for peer, run in ("Armadillo", armadillo), ("scikit-learn", sklearn):
             fit_line(f"{name}, {peer}", run, f"{run.seconds / ours.seconds:.1f}")
         if case == A:
             predict = p.probe("predict", table, p.model)
@@ -73,8 +75,8 @@ def variants(p: Programs) -> None:
         ("5e7 rows, sorted", save_sorted(A.sized(5 * 10**7), p.folder), []),
         ("the same, `--memory 512MiB`", save_sorted(A.sized(5 * 10**7), p.folder), ["--memory", "512MiB"]),
     ]
-    for name, path, flags in runs:
-        run = p.mixwell(A, path, *flags)
+    fits: list[Callable[[], Run]] = [partial(Programs(p.folder, 1).mixwell, A, path, *flags) for _, path, flags in runs]
+    for (name, _, _), run in zip(runs, p.in_turn(fits)):
         fit_line(name, run, worst_mean(A, run))
 
 
@@ -83,7 +85,7 @@ def shapes(p: Programs) -> None:
     for case in A, Case(10**6, 10, 100), Case(10**6, 100, 10):
         table = save(case, p.folder)
         best = truth(case).mean_log_density(np.load(held_out(table)))
-        fit_line(f"{case.columns} columns, K={case.k}", p.mixwell(case, table), f"{best:.4f}")
+        fit_line(f"{case.columns} columns, K={case.k}", Programs(p.folder, 1).mixwell(case, table), f"{best:.4f}")
 
 
 def passes(p: Programs) -> None:

@@ -46,7 +46,7 @@ func (r *run) firstGoal() (goal, stride int) {
 		efficiency = r.essPerStep(r.Tuning.Step)
 	}
 	// The lowest of many estimates of ESS falls well short of their true value.
-	margin := 1.1 + 0.025*math.Log(float64(r.posterior.Quantities))
+	margin := 1.1 + 0.033*math.Log(float64(r.posterior.Quantities))
 	if efficiency < 0.1 {
 		margin *= 0.7 // a slow run's forecast errs on the long side, and an early look costs it little
 	}

@@ -79,11 +79,18 @@ func (f *fit) anchorDirectly(ctx context.Context, a *anchor) error {
 // tells how their statistics change, as in variance-reduced EM (Chen et al.
 // 2018). The pool takes the first turn, to save a pass.
 func (f *fit) anchorByDeck(ctx context.Context, a *anchor) error {
-	rows := min(f.deckRows, f.poolRows())
-	cards := f.newDeck(a.params, nil, rows)
+	var cards *deck
+	// The doubtful rows are found one EM step on, where they are much nearer to the mode's.
+	deal := func() {
+		if cards == nil || !slices.Equal(a.spares, cards.spares) {
+			next, _ := a.prior.Mode(mixture.NewMoments(a.params, a.stats))
+			cards = f.newDeck(next, a.spares, min(f.deckRows, f.poolRows()))
+		}
+		a.deal(cards, f.Threads)
+	}
 	if !f.whole {
 		a.stats, a.rows = f.pool.Sum(&a.params.Density, f.Threads), f.pool.Total()
-		a.deal(cards, f.Threads)
+		deal()
 		sum := a.deckSum(f.Threads)
 		a.moveTo(a.climb(ctx, sum, 4*roughlyFlat), sum)
 	}
@@ -91,10 +98,7 @@ func (f *fit) anchorByDeck(ctx context.Context, a *anchor) error {
 		if err := f.fullPass(ctx, a, nil); err != nil {
 			return err
 		}
-		if !slices.Equal(a.spares, cards.spares) {
-			cards = f.newDeck(a.params, a.spares, rows)
-		}
-		a.deal(cards, f.Threads)
+		deal()
 		sum := a.deckSum(f.Threads)
 		mode, before := a.climb(ctx, sum, roughlyFlat), doubt
 		doubt = a.deckError(mode, f.Threads)

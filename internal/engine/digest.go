@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"math"
+	"slices"
 
 	"github.com/mixwell-go/mixwell/internal/mixture"
 	"github.com/mixwell-go/mixwell/internal/tile"
@@ -17,6 +18,8 @@ const (
 	cellWidth = 0.5
 	gridReach = 5
 	maxCells  = 1 << 13
+	// lightCell is the share of the smallest cluster below which a cell's spread does not matter.
+	lightCell = 2e-4
 	// digestError is the share of a cluster's rows that a digest may misplace.
 	digestError = 2e-3
 )
@@ -54,7 +57,7 @@ func (f *fit) anchorByDigest(ctx context.Context, a *anchor, grid *tile.Grid) (b
 	if err := f.fullPass(ctx, a, grid); err != nil {
 		return false, err
 	}
-	tiles := grid.Points(a.totals.Cells).Tiles()
+	tiles := grid.Points(a.totals.Cells, lightCell*a.rows*math.Exp(slices.Min(a.params.LogWeight))).Tiles()
 	sum := tile.NewSummer(tiles, &a.params.Density, f.Threads).Sum
 	a.settle(ctx, sum)
 	if err := f.fullPass(ctx, a, nil); err != nil {

@@ -71,10 +71,13 @@ func (p Pick) take(out *tile.Sample, rows []float64, n int, layout *tile.Layout,
 			stretch++
 		}
 	}
-	for i := range n {
+	for i := 0; i < n; i++ {
 		weight := 1.0
 		if layout.Weight >= 0 {
 			weight = rows[i*layout.Stride+layout.Weight]
+		} else if p.Step > 0 {
+			skip := min(n-1-i, int(next-reached))
+			i, reached = i+skip, reached+float64(skip)
 		}
 		if reached += weight; p.Step > 0 {
 			for weight = 0; next < reached; next = p.point(stretch) {
@@ -85,11 +88,13 @@ func (p Pick) take(out *tile.Sample, rows []float64, n int, layout *tile.Layout,
 		if weight == 0 {
 			continue
 		}
-		start := len(out.Values)
+		start, row, present := len(out.Values), rows[i*layout.Stride:], false
+		out.Values = slices.Grow(out.Values, out.D)[:start+out.D]
 		for j := range out.D {
-			out.Values = append(out.Values, layout.Value(rows[i*layout.Stride:], j))
+			v := layout.Value(row, j)
+			out.Values[start+j], present = v, present || !math.IsNaN(v)
 		}
-		if slices.ContainsFunc(out.Values[start:], func(v float64) bool { return !math.IsNaN(v) }) {
+		if present {
 			out.Weight = append(out.Weight, weight)
 		} else {
 			out.Values = out.Values[:start]

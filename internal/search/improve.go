@@ -130,7 +130,9 @@ func (s *searcher) fixed() *fit {
 		s.restartAround(best, func(k int) []int { return []int{k} })
 	}
 	for _, f := range s.contenders(s.K) {
-		s.breathe(s.carry(f, ordinary))
+		if !s.beyondDoubt(best()) {
+			s.breathe(s.carry(f, ordinary))
+		}
 	}
 	for fits := s.contenders(s.K); s.draw(s.rowsFor(fits[0])); fits = s.contenders(s.K)[:1] {
 		for _, f := range fits {

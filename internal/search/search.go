@@ -98,12 +98,17 @@ func earlyRows(shape mixture.Shape, k int) int {
 	return max(4096, k*max(150, min(40*shape.Dim(), 2*kernel.StatsLen(shape.Dim(), shape.Dense()))))
 }
 
-// finalRows also shows a cluster of one row in a thousand.
-func finalRows(shape mixture.Shape, k int) int { return max(16384, 2*earlyRows(shape, k)) }
+// rareRows is enough to show a cluster of one row in a thousand.
+const rareRows = 16384
+
+func finalRows(shape mixture.Shape, k int) int { return max(rareRows, 2*earlyRows(shape, k)) }
 
 // rowsFor is the size of the next stage: more while some cluster has too few rows to be sure of.
 func (s *searcher) rowsFor(f *fit) int {
 	rows := finalRows(f.prior.Shape, f.k())
+	if s.sample != s.pool && s.beyondDoubt(f) {
+		return rareRows
+	}
 	thin := slices.ContainsFunc(f.moments.Clusters, func(c mixture.Cluster) bool { return c.Rows < float64(50+8*f.params.D) })
 	if thin && 4*s.sample.Len() >= 3*rows {
 		return min(6*rows, 5*s.sample.Len()/2)

@@ -48,7 +48,9 @@ func (s *stage) splitsOf(f *fit) []split {
 
 const (
 	trialIterations  = 4
-	finishIterations = 20
+	finishIterations = 16
+	// hopeless is a gain that further iterations would not make up.
+	hopeless = -100
 )
 
 func (s *stage) trySplits(prior *mixture.Prior, f *fit, k int, extra float64) []split {
@@ -77,10 +79,16 @@ func (s *stage) trySplits(prior *mixture.Prior, f *fit, k int, extra float64) []
 	}
 	// The best trial runs on, and so does the best that has two centres and two real halves.
 	slices.SortStableFunc(trials, func(a, b split) int { return cmp.Compare(b.gain, a.gain) })
-	finished := []split{try(trials[0].halves, finishIterations)}
+	finish := func(t split) split {
+		if t = try(t.halves, trialIterations); t.gain < hopeless {
+			return t
+		}
+		return try(t.halves, finishIterations)
+	}
+	finished := []split{finish(trials[0])}
 	apart := func(t split) bool { return !t.concentric && t.balanced() }
 	if i := slices.IndexFunc(trials[1:], apart); i >= 0 && !apart(finished[0]) {
-		finished = append(finished, try(trials[1+i].halves, finishIterations))
+		finished = append(finished, finish(trials[1+i]))
 	}
 	return finished
 }

@@ -62,7 +62,8 @@ func (g *Grid) Add(cells []float64, t *Tile) {
 }
 
 // Points gives each cell that has rows a simplex of points with their weight, mean and covariance.
-func (g *Grid) Points(cells []float64) *Sample {
+// A cell of at most the light weight gets only its mean.
+func (g *Grid) Points(cells []float64, light float64) *Sample {
 	d := len(g.Count)
 	points, row := &Sample{D: d}, make([]float64, d)
 	for place := range len(cells) / cellValues {
@@ -73,7 +74,11 @@ func (g *Grid) Points(cells []float64) *Sample {
 		mean, root := cellSpread(c, d)
 		// Flipping simplices at random cancels their skewness.
 		sign := float64(bits.OnesCount64(uint64(place)*0x9e3779b97f4a7c15)%2*2 - 1)
-		for vertex := range d + 1 {
+		vertices := d + 1
+		if c[0] <= light {
+			vertices, sign = 1, 0
+		}
+		for vertex := range vertices {
 			var corner [MaxGridColumns]float64
 			for j := max(0, vertex-1); j < d; j++ { // Helmert's contrasts
 				if corner[j] = sign * math.Sqrt(float64(d+1)/float64((j+1)*(j+2))); j == vertex-1 {
@@ -83,7 +88,7 @@ func (g *Grid) Points(cells []float64) *Sample {
 			for j, rest := d-1, place; j >= 0; j, rest = j-1, rest/g.Count[j] {
 				row[j] = g.Low[j] + g.Width[j]*(float64(rest%g.Count[j])+mean[j]+kernel.Dot(root[j][:], corner[:]))
 			}
-			points.Append(row, c[0]/float64(d+1))
+			points.Append(row, c[0]/float64(vertices))
 		}
 	}
 	return points

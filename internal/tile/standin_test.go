@@ -41,7 +41,7 @@ func digest(rows *tile.Sample, reach int) *tile.Sample {
 	for _, rows := range rows.Tiles() {
 		grid.Add(cells, rows)
 	}
-	return grid.Points(cells)
+	return grid.Points(cells, 0)
 }
 
 func moments(s *tile.Sample) []float64 {
