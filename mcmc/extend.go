@@ -87,8 +87,8 @@ func (r *run) judge() (*Result, error) {
 		if err != nil {
 			return nil, err
 		}
-		if shortfall := r.worstShortfall(summaries); shortfall > 1 {
-			r.extend(shortfall)
+		if r.worstShortfall(summaries) > 1 {
+			r.extend(summaries)
 			return nil, nil
 		}
 	}
@@ -109,7 +109,7 @@ func (r *run) judge() (*Result, error) {
 		slices.SortStableFunc(all, func(a, b int) int { return cmp.Compare(r.shortfall(summaries[b]), r.shortfall(summaries[a])) })
 		r.Watch = all[:watched]
 	}
-	r.extend(shortfall)
+	r.extend(summaries)
 	return nil, nil
 }
 
@@ -130,8 +130,19 @@ func (r *run) worstShortfall(summaries []Summary) float64 {
 	return worst
 }
 
+// growth is the factor by which to lengthen the run. The worst of many
+// estimates is often a fluke, so the second worst has an equal say.
+func (r *run) growth(summaries []Summary) float64 {
+	worst, second := 1.0, 1.0
+	for _, s := range summaries {
+		shortfall := r.shortfall(s)
+		worst, second = max(worst, shortfall), max(second, min(worst, shortfall))
+	}
+	return clamp(1.08*math.Sqrt(worst*second), 1.15, 3)
+}
+
 // extend lengthens the run, thinning the stored draws to make room.
-func (r *run) extend(shortfall float64) {
+func (r *run) extend(summaries []Summary) {
 	o := &r.options
 	if r.Tuning.Exact {
 		leapfrogs := 0
@@ -141,14 +152,14 @@ func (r *run) extend(shortfall float64) {
 		r.Leapfrogs = float64(leapfrogs) / float64(r.Done*len(r.Chains))
 		// Chains this slow were tuned on too little. A longer burn-in costs
 		// less than carrying on.
-		if shortfall > 6 && r.Retunes == 0 && o.Burnin == nil && r.affordable() > 20*r.Done {
+		if r.worstShortfall(summaries) > 6 && r.Retunes == 0 && o.Burnin == nil && r.affordable() > 20*r.Done {
 			r.Retunes++
 			r.planBurnin(4)
 			return
 		}
 	}
 	limit := r.Done + r.affordable()
-	goal := min(limit, ceil(float64(r.Done)*clamp(1.08*shortfall, 1.15, 3)))
+	goal := min(limit, ceil(float64(r.Done)*r.growth(summaries)))
 	for goal/r.Stride > r.storedPerChain() {
 		r.Stride *= 2
 		for _, c := range r.chains {
