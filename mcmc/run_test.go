@@ -85,7 +85,8 @@ func TestSkewedTarget(t *testing.T) {
 		p, means, sds := logGammas(slices.Repeat([]float64{0.5, 1, 3, 50}, copies))
 		for _, sampler := range []mcmc.Sampler{mcmc.PSGLD, mcmc.HMC, mcmc.NUTS} {
 			t.Run(fmt.Sprint(sampler, "/", len(means)), func(t *testing.T) {
-				checkMoments(t, run(t, p, mcmc.Options{Sampler: sampler, MinESS: targetESS()}), means, sds)
+				// A shorter run sees too little of the tail to estimate its own Monte Carlo error.
+				checkMoments(t, run(t, p, mcmc.Options{Sampler: sampler, MinESS: 3000}), means, sds)
 			})
 		}
 	}
