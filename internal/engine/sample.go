@@ -100,7 +100,11 @@ func (f *fit) costLimit(a *anchor) float64 {
 	if f.hasGaps() {
 		rowWork *= 4
 	}
-	limit := max(min(mostWork/rowWork, steps*(rows+step)), steps*(min(rows, max(2048, 100*float64(a.params.K)))+step))
+	limit := min(mostWork/rowWork, steps*(rows+step))
+	// With fewer rows than columns in some cluster, a large model would not converge in those steps either.
+	if a.deck != nil || a.rows*math.Exp(slices.Min(a.params.LogWeight[:a.params.K])) >= float64(a.params.D) {
+		limit = max(limit, steps*(min(rows, max(2048, 100*float64(a.params.K)))+step))
+	}
 	if f.surplus {
 		limit /= 4 // such a run seldom converges, however long
 	}

@@ -83,9 +83,9 @@ func (m *Model) ChoosePanel(rows []*tile.Tile, threads int) {
 		}
 		return false
 	}
-	// Where two or four draws do as well as 48, the posterior is so narrow that the rest would add nothing.
+	// Where a few draws do as well as 48, the posterior is so narrow that the rest would add nothing.
 	m.Panel = Panel{Size: len(m.Draws)}
-	if !tryBelow(Panel{24, true}, Panel{1, true}, Panel{2, true}, Panel{4, true}) {
+	if !tryBelow(Panel{24, true}, Panel{1, true}, Panel{2, true}, Panel{4, true}, Panel{6, true}, Panel{12, true}) {
 		tryBelow(m.Panel, Panel{8, true}, Panel{24, true}, Panel{64, true}, Panel{256, false}, Panel{512, false}, Panel{1024, false})
 	}
 }

@@ -37,7 +37,6 @@ func (s *stage) better(f, than *fit) bool {
 // plainly apart from the others. A misplaced cluster always leaves a split or a
 // merge that pays, so more work would only find this fit again.
 func (s *searcher) beyondDoubt(f *fit) bool {
-	const plainly = 20
 	small := func(c mixture.Cluster) bool { return c.Rows < float64(50+4*f.params.D) }
 	return s.rows >= 4000 && !slices.ContainsFunc(f.moments.Clusters, small) &&
 		!slices.ContainsFunc(s.mergesOf(f), func(m merge) bool { return m.gain > -plainly }) &&

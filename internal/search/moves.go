@@ -23,7 +23,9 @@ func (s *stage) grow(f *fit, splits []split, n int, e effort) *fit {
 	if len(taken) == 0 {
 		return nil
 	}
-	return s.refine(f.prior, moments, e, s.threads)
+	grown := s.refine(f.prior, moments, e, s.threads)
+	grown.inherit(f)
+	return grown
 }
 
 // A merge makes one cluster of two.

@@ -16,6 +16,8 @@ type fit struct {
 	moments  mixture.Moments
 	evidence float64
 
+	// inherited holds, by cluster, the splits that need not be tried again.
+	inherited [][]split
 	// These are worked out when first needed.
 	survey *survey
 	splits []split
@@ -89,9 +91,9 @@ func (s *stage) refineFrom(prior *mixture.Prior, params *mixture.Params, e effor
 	}
 }
 
-// iterate runs EM under a fixed prior, on one thread, and returns the moments and their memberships' entropy.
-func iterate(tiles []*tile.Tile, prior *mixture.Prior, params *mixture.Params, iterations int, tolerance float64) (mixture.Moments, float64) {
-	summer, stats := tile.NewSummer(tiles, &params.Density, 1), tile.NewStats(&params.Density)
+// iterate runs EM under a fixed prior, and returns the moments and their memberships' entropy.
+func iterate(tiles []*tile.Tile, prior *mixture.Prior, params *mixture.Params, iterations int, tolerance float64, threads int) (mixture.Moments, float64) {
+	summer, stats := tile.NewSummer(tiles, &params.Density, threads), tile.NewStats(&params.Density)
 	for i, before := 1, math.Inf(-1); ; i++ {
 		summer.Sum(stats, &params.Density, params.Mean)
 		moments := mixture.NewMoments(params, stats)

@@ -18,6 +18,8 @@ type split struct {
 	// gain is the rise in evidence with all other clusters held still.
 	gain       float64
 	concentric bool
+	// rows is the size that the cluster had when it was tried.
+	rows float64
 }
 
 // splitsOf tries splits of every cluster on its own rows (Ueda, Nakano,
@@ -30,15 +32,19 @@ func (s *stage) splitsOf(f *fit) []split {
 	prior := f.prior.WithShape(f.prior.Shape.Untied())
 	prior.Background = nil
 	extra := f.prior.CountEvidence(f.k()+1, s.rows) - f.prior.CountEvidence(f.k(), s.rows)
-	order := make([]int, f.k())
-	for k := range order {
-		order[k] = k
+	found := make([][]split, f.k())
+	copy(found, f.inherited)
+	var order []int
+	total := 0
+	for k := range found {
+		if found[k] == nil && len(members[k]) > 1 {
+			order, total = append(order, k), total+len(members[k])
+		}
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return len(members[b]) - len(members[a]) })
-	found := make([][]split, f.k())
-	parallel.For(s.threads, f.k(), func(_, i int) {
-		if k := order[i]; len(members[k]) > 1 && s.ctx.Err() == nil {
-			found[k] = s.trySplits(prior, f, k, extra)
+	parallel.For(s.threads, len(order), func(_, i int) {
+		if k := order[i]; s.ctx.Err() == nil {
+			found[k] = s.trySplits(prior, f, k, extra, (s.threads*len(members[k])+total-1)/total)
 		}
 	})
 	f.splits = slices.Concat(found...)
@@ -46,31 +52,50 @@ func (s *stage) splitsOf(f *fit) []split {
 	return f.splits
 }
 
+// inherit spares f the trials of those clusters that plainly would not split in
+// its parent, and have hardly changed since.
+func (f *fit) inherit(parent *fit) {
+	f.inherited = make([][]split, parent.k())
+	for _, t := range parent.splits {
+		f.inherited[t.cluster] = append(f.inherited[t.cluster], t)
+	}
+	for k, splits := range f.inherited {
+		doubtful := func(t split) bool {
+			return t.gain > -plainly || math.Abs(f.moments.Clusters[k].Rows-t.rows) > 0.03*t.rows
+		}
+		if slices.ContainsFunc(splits, doubtful) || parent.params.Distance(k, f.params.MeanOf(k)) > 0.15 {
+			f.inherited[k] = nil
+		}
+	}
+}
+
 const (
+	// plainly is a difference in log evidence that leaves no doubt.
+	plainly          = 20
 	trialIterations  = 4
 	finishIterations = 16
 	// hopeless is a gain that further iterations would not make up.
 	hopeless = -100
 )
 
-func (s *stage) trySplits(prior *mixture.Prior, f *fit, k int, extra float64) []split {
+func (s *stage) trySplits(prior *mixture.Prior, f *fit, k int, extra float64, threads int) []split {
 	members := f.survey.members[k]
 	own := &tile.Sample{D: s.sample.D, Values: make([]float64, 0, len(members)*s.sample.D), Weight: make([]float64, 0, len(members))}
 	for _, m := range members {
 		own.Append(s.sample.Row(int(m.row)), float64(m.weight))
 	}
 	tiles, tolerance := tile.Roughly(own.Tiles()), rough.tolerance*max(1, own.Total()/1000)
-	whole, entropy := iterate(tiles, prior, prior.Maximise(mixture.Moments{Clusters: f.moments.Clusters[k : k+1]}), 2, 0)
+	whole, entropy := iterate(tiles, prior, prior.Maximise(mixture.Moments{Clusters: f.moments.Clusters[k : k+1]}), 2, 0, threads)
 	baseline := prior.ClusterEvidence(whole.Clusters[0]) + entropy - extra
 	try := func(from mixture.Moments, iterations int) split {
 		params := prior.Maximise(from)
-		halves, entropy := iterate(tiles, prior, params, iterations, tolerance)
+		halves, entropy := iterate(tiles, prior, params, iterations, tolerance, threads)
 		s.work.Add(int64(iterations) * iterationWork(tiles, params))
 		gain := prior.ClusterEvidence(halves.Clusters[0]) + prior.ClusterEvidence(halves.Clusters[1]) + entropy - baseline
 		if math.IsNaN(gain) {
 			gain = math.Inf(-1)
 		}
-		return split{cluster: k, halves: halves, gain: gain, concentric: concentric(prior.Maximise(halves), 0, 1)}
+		return split{cluster: k, halves: halves, gain: gain, concentric: concentric(prior.Maximise(halves), 0, 1), rows: f.moments.Clusters[k].Rows}
 	}
 
 	var trials []split

@@ -43,7 +43,7 @@ func (s *stage) randomStart(table *fit, k, number int, rng *rand.Rand) *fit {
 	}
 	if number%4 < 2 {
 		tied := prior.WithShape(shape.Tied()).Learn(moments)
-		moments, _ = iterate(s.tiles, tied, tied.Maximise(moments), rough.iterations, rough.tolerance*max(1, s.rows/1000))
+		moments, _ = iterate(s.tiles, tied, tied.Maximise(moments), rough.iterations, rough.tolerance*max(1, s.rows/1000), 1)
 	}
 	return s.refine(prior.Learn(moments), moments, rough, 1)
 }
