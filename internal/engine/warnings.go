@@ -43,6 +43,9 @@ func (f *fit) warnings(m *model.Model, found *search.Result, a *anchor, order []
 	}
 	if len(halos) > 0 {
 		warn("%s not Gaussian: a dense core and a wider halo about one centre would fit better, and count here as one cluster; if the halo is stray rows, try --outliers", clustersAre(halos))
+	} else if farFromGaussian(found) {
+		warn("the clusters are far from Gaussian: more of them, some sharing a centre, would fit much better, so the choice of %d is rough; "+
+			"try --log or --outliers, or give -k", m.K)
 	}
 	if rival := found.Rival; rival != nil {
 		warn("a different clustering into %d is nearly as good (log evidence %.1f lower, adjusted Rand index %.2f with this one); the intervals do not cover it",
@@ -57,6 +60,11 @@ func (f *fit) warnings(m *model.Model, found *search.Result, a *anchor, order []
 		warn("the search reached its limit of %s, and there may be more; raise --max-k", plural(float64(m.K), "cluster"))
 	}
 	return all
+}
+
+// farFromGaussian reports that a fit which could not be chosen gains over a tenth of a nat a row.
+func farFromGaussian(found *search.Result) bool {
+	return slices.ContainsFunc(found.Evidence, func(e search.Evidence) bool { return e.LogEvidence > max(search.CloseEvidence, found.Rows/10) })
 }
 
 func clustersAre(numbers []string) string {
