@@ -114,9 +114,10 @@ def reading(p: Programs) -> None:
 
 
 def nuts(p: Programs) -> None:
-    heading("sampler on A", "seconds", "smallest ESS", "ESS a second")
+    case = Case(10**6, 4, 3)  # Wide enough for minibatches, and small enough for NUTS to finish in minutes.
+    heading("1e6 rows, 4 columns, K=3", "seconds", "smallest ESS", "ESS a second")
     for sampler in "psgld", "nuts":
-        run = Programs(p.folder, 1).mixwell(A, save(A, p.folder), "--sampler", sampler)
+        run = Programs(p.folder, 1).mixwell(case, save(case, p.folder), "--sampler", sampler)
         line(sampler, f"{run.seconds:.3g}", f"{run.output['min_ess']:.0f}", f"{run.output['min_ess'] / run.seconds:.3g}")
 
 
