@@ -39,16 +39,20 @@ func checkMultiply(t *trial, triangle Triangle, lowerOnly bool) {
 	})
 }
 
-func TestRowProductsMatchTheDefinition(t *testing.T) {
+func TestCellResidualsMatchTheDefinition(t *testing.T) {
 	atEachLevel(t, func(t *testing.T) {
-		for n := 1; n <= TileRows; n++ {
-			run, d, width := &trial{T: t, rng: rand.New(rand.NewPCG(3, uint64(n))), shift: n % 8}, 1+n%5, 1+n%23
-			got, tile, b := run.normals(roundUp(n, 4)*width), run.normals(d*TileRows), run.normals(d*width)
-			run.readOnly(tile, b)
-			RowProducts(got, tile, b, n, d, width)
-			run.compare(got[:n*width], func(at int) (want float64) {
+		for width := 1; width < 70; width++ {
+			run, d := &trial{T: t, rng: rand.New(rand.NewPCG(3, uint64(width))), shift: width % 8}, 1+width%5
+			rows, columns := []int{0, width, TileRows - 1}, []int{0, run.rng.IntN(d), d - 1}
+			got, tile := run.normals(len(rows)*width+Slack), run.normals(d*TileRows)
+			targets, matrices := run.normals(d*width+Slack), run.normals(d*d*width+Slack)
+			run.readOnly(tile, targets, matrices)
+			CellResiduals(got, tile, targets, matrices, rows, columns, d, width)
+			run.compare(got[:len(rows)*width], func(at int) float64 {
+				row, column, c := rows[at/width], columns[at/width], at%width
+				want := targets[column*width+c]
 				for j := range d {
-					want += tile[j*TileRows+at/width] * b[j*width+at%width]
+					want -= matrices[(column*d+j)*width+c] * tile[j*TileRows+row]
 				}
 				return want
 			})
@@ -63,7 +67,8 @@ func TestElementwiseMatchesTheDefinition(t *testing.T) {
 			got, x, y := run.normals(n), run.normals(n), run.normals(n)
 			positive := run.buffer(n, func() float64 { return math.Pow(10, 300*run.rng.Float64()-150) })
 			run.readOnly(x, y, positive)
-			Divide(got, x, y)
+			Reciprocals(got, y)
+			Products(got, x, got)
 			run.compare(got, func(i int) float64 { return x[i] / y[i] })
 			SubtractProducts(got, x, y)
 			run.compare(got, func(i int) float64 { return x[i]/y[i] - x[i]*y[i] })

@@ -1200,9 +1200,9 @@ done6:
 	VZEROUPPER
 	RET
 
-// func divideAVX2(dst []float64, x []float64, y []float64)
+// func productsAVX2(dst []float64, x []float64, y []float64)
 // Requires: AVX
-TEXT ·divideAVX2(SB), NOSPLIT, $0-72
+TEXT ·productsAVX2(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
 	MOVQ y_base+48(FP), DX
@@ -1213,19 +1213,19 @@ TEXT ·divideAVX2(SB), NOSPLIT, $0-72
 loop1:
 	VMOVUPD (CX), Y1
 	VMOVUPD (DX), Y2
-	VDIVPD  Y2, Y1, Y0
+	VMULPD  Y2, Y1, Y0
 	VMOVUPD Y0, (AX)
 	VMOVUPD 32(CX), Y1
 	VMOVUPD 32(DX), Y2
-	VDIVPD  Y2, Y1, Y0
+	VMULPD  Y2, Y1, Y0
 	VMOVUPD Y0, 32(AX)
 	VMOVUPD 64(CX), Y1
 	VMOVUPD 64(DX), Y2
-	VDIVPD  Y2, Y1, Y0
+	VMULPD  Y2, Y1, Y0
 	VMOVUPD Y0, 64(AX)
 	VMOVUPD 96(CX), Y1
 	VMOVUPD 96(DX), Y2
-	VDIVPD  Y2, Y1, Y0
+	VMULPD  Y2, Y1, Y0
 	VMOVUPD Y0, 96(AX)
 	LEAQ    128(AX), AX
 	LEAQ    128(CX), CX
@@ -1241,7 +1241,7 @@ done2:
 loop3:
 	VMOVUPD (CX), Y1
 	VMOVUPD (DX), Y2
-	VDIVPD  Y2, Y1, Y0
+	VMULPD  Y2, Y1, Y0
 	VMOVUPD Y0, (AX)
 	LEAQ    32(AX), AX
 	LEAQ    32(CX), CX
@@ -1257,13 +1257,74 @@ done4:
 loop5:
 	VMOVSD (CX), X1
 	VMOVSD (DX), X2
-	VDIVPD Y2, Y1, Y0
+	VMULPD Y2, Y1, Y0
 	VMOVSD X0, (AX)
 	LEAQ   8(AX), AX
 	LEAQ   8(CX), CX
 	LEAQ   8(DX), DX
 	LEAQ   -1(BX), BX
 	CMPQ   BX, $+1
+	JGE    loop5
+
+done6:
+	VZEROUPPER
+	RET
+
+// func reciprocalsAVX2(dst []float64, x []float64)
+// Requires: AVX
+TEXT ·reciprocalsAVX2(SB), NOSPLIT, $0-48
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y0
+	MOVQ         dst_len+8(FP), DX
+	CMPQ         DX, $+16
+	JLT          done2
+
+loop1:
+	VMOVUPD (CX), Y1
+	VDIVPD  Y1, Y0, Y1
+	VMOVUPD Y1, (AX)
+	VMOVUPD 32(CX), Y1
+	VDIVPD  Y1, Y0, Y1
+	VMOVUPD Y1, 32(AX)
+	VMOVUPD 64(CX), Y1
+	VDIVPD  Y1, Y0, Y1
+	VMOVUPD Y1, 64(AX)
+	VMOVUPD 96(CX), Y1
+	VDIVPD  Y1, Y0, Y1
+	VMOVUPD Y1, 96(AX)
+	LEAQ    128(AX), AX
+	LEAQ    128(CX), CX
+	LEAQ    -16(DX), DX
+	CMPQ    DX, $+16
+	JGE     loop1
+
+done2:
+	CMPQ DX, $+4
+	JLT  done4
+
+loop3:
+	VMOVUPD (CX), Y1
+	VDIVPD  Y1, Y0, Y1
+	VMOVUPD Y1, (AX)
+	LEAQ    32(AX), AX
+	LEAQ    32(CX), CX
+	LEAQ    -4(DX), DX
+	CMPQ    DX, $+4
+	JGE     loop3
+
+done4:
+	CMPQ DX, $+1
+	JLT  done6
+
+loop5:
+	VMOVSD (CX), X1
+	VDIVPD Y1, Y0, Y1
+	VMOVSD X1, (AX)
+	LEAQ   8(AX), AX
+	LEAQ   8(CX), CX
+	LEAQ   -1(DX), DX
+	CMPQ   DX, $+1
 	JGE    loop5
 
 done6:
@@ -1657,6 +1718,160 @@ loop3:
 	JMP          strip1
 
 done2:
+	VZEROUPPER
+	RET
+
+// func cellResidualsAVX2(dst []float64, tile []float64, targets []float64, matrices []float64, rows []int, columns []int, d int, width int)
+// Requires: AVX, FMA3
+TEXT ·cellResidualsAVX2(SB), NOSPLIT, $0-160
+	MOVQ dst_base+0(FP), AX
+	MOVQ width+152(FP), CX
+	SHLQ $0x03, CX
+	MOVQ rows_len+104(FP), R12
+	MOVQ $+0, DX
+
+loop1:
+	MOVQ  columns_base+120(FP), R11
+	MOVQ  (R11)(DX*8), R11
+	IMULQ CX, R11
+	MOVQ  $+0, BX
+	LEAQ  24(CX), SI
+	CMPQ  SI, $+128
+	JLT   done3
+
+loop2:
+	VXORPD X0, X0, X0
+	VXORPD X1, X1, X1
+	VXORPD X2, X2, X2
+	VXORPD X3, X3, X3
+	MOVQ   rows_base+96(FP), R10
+	MOVQ   (R10)(DX*8), R10
+	MOVQ   tile_base+24(FP), DI
+	LEAQ   (DI)(R10*8), DI
+	MOVQ   d+144(FP), R9
+	LEAQ   (R11), R10
+	IMULQ  R9, R10
+	LEAQ   (R10)(BX*1), R10
+	MOVQ   matrices_base+72(FP), R8
+	LEAQ   (R8)(R10*1), R8
+
+loop4:
+	VBROADCASTSD (DI), Y4
+	VMOVUPD      (R8), Y5
+	VFMADD231PD  Y4, Y5, Y0
+	VMOVUPD      32(R8), Y5
+	VFMADD231PD  Y4, Y5, Y1
+	VMOVUPD      64(R8), Y5
+	VFMADD231PD  Y4, Y5, Y2
+	VMOVUPD      96(R8), Y5
+	VFMADD231PD  Y4, Y5, Y3
+	LEAQ         1024(DI), DI
+	LEAQ         (R8)(CX*1), R8
+	LEAQ         -1(R9), R9
+	CMPQ         R9, $+1
+	JGE          loop4
+	MOVQ         targets_base+48(FP), R10
+	LEAQ         (R10)(R11*1), R10
+	VMOVUPD      (R10)(BX*1), Y5
+	VSUBPD       Y0, Y5, Y5
+	VMOVUPD      Y5, (AX)(BX*1)
+	VMOVUPD      32(R10)(BX*1), Y5
+	VSUBPD       Y1, Y5, Y5
+	VMOVUPD      Y5, 32(AX)(BX*1)
+	VMOVUPD      64(R10)(BX*1), Y5
+	VSUBPD       Y2, Y5, Y5
+	VMOVUPD      Y5, 64(AX)(BX*1)
+	VMOVUPD      96(R10)(BX*1), Y5
+	VSUBPD       Y3, Y5, Y5
+	VMOVUPD      Y5, 96(AX)(BX*1)
+	LEAQ         128(BX), BX
+	LEAQ         -128(SI), SI
+	CMPQ         SI, $+128
+	JGE          loop2
+
+done3:
+	CMPQ SI, $+64
+	JLT  done6
+
+loop5:
+	VXORPD X0, X0, X0
+	VXORPD X1, X1, X1
+	MOVQ   rows_base+96(FP), R10
+	MOVQ   (R10)(DX*8), R10
+	MOVQ   tile_base+24(FP), DI
+	LEAQ   (DI)(R10*8), DI
+	MOVQ   d+144(FP), R9
+	LEAQ   (R11), R10
+	IMULQ  R9, R10
+	LEAQ   (R10)(BX*1), R10
+	MOVQ   matrices_base+72(FP), R8
+	LEAQ   (R8)(R10*1), R8
+
+loop7:
+	VBROADCASTSD (DI), Y2
+	VMOVUPD      (R8), Y3
+	VFMADD231PD  Y2, Y3, Y0
+	VMOVUPD      32(R8), Y3
+	VFMADD231PD  Y2, Y3, Y1
+	LEAQ         1024(DI), DI
+	LEAQ         (R8)(CX*1), R8
+	LEAQ         -1(R9), R9
+	CMPQ         R9, $+1
+	JGE          loop7
+	MOVQ         targets_base+48(FP), R10
+	LEAQ         (R10)(R11*1), R10
+	VMOVUPD      (R10)(BX*1), Y3
+	VSUBPD       Y0, Y3, Y3
+	VMOVUPD      Y3, (AX)(BX*1)
+	VMOVUPD      32(R10)(BX*1), Y3
+	VSUBPD       Y1, Y3, Y3
+	VMOVUPD      Y3, 32(AX)(BX*1)
+	LEAQ         64(BX), BX
+	LEAQ         -64(SI), SI
+	CMPQ         SI, $+64
+	JGE          loop5
+
+done6:
+	CMPQ SI, $+32
+	JLT  done9
+
+loop8:
+	VXORPD X0, X0, X0
+	MOVQ   rows_base+96(FP), R10
+	MOVQ   (R10)(DX*8), R10
+	MOVQ   tile_base+24(FP), DI
+	LEAQ   (DI)(R10*8), DI
+	MOVQ   d+144(FP), R9
+	LEAQ   (R11), R10
+	IMULQ  R9, R10
+	LEAQ   (R10)(BX*1), R10
+	MOVQ   matrices_base+72(FP), R8
+	LEAQ   (R8)(R10*1), R8
+
+loop10:
+	VBROADCASTSD (DI), Y1
+	VMOVUPD      (R8), Y2
+	VFMADD231PD  Y1, Y2, Y0
+	LEAQ         1024(DI), DI
+	LEAQ         (R8)(CX*1), R8
+	LEAQ         -1(R9), R9
+	CMPQ         R9, $+1
+	JGE          loop10
+	MOVQ         targets_base+48(FP), R10
+	LEAQ         (R10)(R11*1), R10
+	VMOVUPD      (R10)(BX*1), Y2
+	VSUBPD       Y0, Y2, Y2
+	VMOVUPD      Y2, (AX)(BX*1)
+	LEAQ         32(BX), BX
+	LEAQ         -32(SI), SI
+	CMPQ         SI, $+32
+	JGE          loop8
+
+done9:
+	LEAQ (AX)(CX*1), AX
+	LEAQ 1(DX), DX
+	CMPQ DX, R12
+	JLT  loop1
 	VZEROUPPER
 	RET
 

@@ -1638,9 +1638,9 @@ done6:
 	VZEROUPPER
 	RET
 
-// func divideAVX512(dst []float64, x []float64, y []float64)
+// func productsAVX512(dst []float64, x []float64, y []float64)
 // Requires: AVX, AVX512F
-TEXT ·divideAVX512(SB), NOSPLIT, $0-72
+TEXT ·productsAVX512(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
 	MOVQ y_base+48(FP), DX
@@ -1651,19 +1651,19 @@ TEXT ·divideAVX512(SB), NOSPLIT, $0-72
 loop1:
 	VMOVUPD (CX), Z1
 	VMOVUPD (DX), Z2
-	VDIVPD  Z2, Z1, Z0
+	VMULPD  Z2, Z1, Z0
 	VMOVUPD Z0, (AX)
 	VMOVUPD 64(CX), Z1
 	VMOVUPD 64(DX), Z2
-	VDIVPD  Z2, Z1, Z0
+	VMULPD  Z2, Z1, Z0
 	VMOVUPD Z0, 64(AX)
 	VMOVUPD 128(CX), Z1
 	VMOVUPD 128(DX), Z2
-	VDIVPD  Z2, Z1, Z0
+	VMULPD  Z2, Z1, Z0
 	VMOVUPD Z0, 128(AX)
 	VMOVUPD 192(CX), Z1
 	VMOVUPD 192(DX), Z2
-	VDIVPD  Z2, Z1, Z0
+	VMULPD  Z2, Z1, Z0
 	VMOVUPD Z0, 192(AX)
 	LEAQ    256(AX), AX
 	LEAQ    256(CX), CX
@@ -1679,7 +1679,7 @@ done2:
 loop3:
 	VMOVUPD (CX), Z1
 	VMOVUPD (DX), Z2
-	VDIVPD  Z2, Z1, Z0
+	VMULPD  Z2, Z1, Z0
 	VMOVUPD Z0, (AX)
 	LEAQ    64(AX), AX
 	LEAQ    64(CX), CX
@@ -1695,13 +1695,74 @@ done4:
 loop5:
 	VMOVSD (CX), X1
 	VMOVSD (DX), X2
-	VDIVPD Z2, Z1, Z0
+	VMULPD Z2, Z1, Z0
 	VMOVSD X0, (AX)
 	LEAQ   8(AX), AX
 	LEAQ   8(CX), CX
 	LEAQ   8(DX), DX
 	LEAQ   -1(BX), BX
 	CMPQ   BX, $+1
+	JGE    loop5
+
+done6:
+	VZEROUPPER
+	RET
+
+// func reciprocalsAVX512(dst []float64, x []float64)
+// Requires: AVX, AVX512F
+TEXT ·reciprocalsAVX512(SB), NOSPLIT, $0-48
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z0
+	MOVQ         dst_len+8(FP), DX
+	CMPQ         DX, $+32
+	JLT          done2
+
+loop1:
+	VMOVUPD (CX), Z1
+	VDIVPD  Z1, Z0, Z1
+	VMOVUPD Z1, (AX)
+	VMOVUPD 64(CX), Z1
+	VDIVPD  Z1, Z0, Z1
+	VMOVUPD Z1, 64(AX)
+	VMOVUPD 128(CX), Z1
+	VDIVPD  Z1, Z0, Z1
+	VMOVUPD Z1, 128(AX)
+	VMOVUPD 192(CX), Z1
+	VDIVPD  Z1, Z0, Z1
+	VMOVUPD Z1, 192(AX)
+	LEAQ    256(AX), AX
+	LEAQ    256(CX), CX
+	LEAQ    -32(DX), DX
+	CMPQ    DX, $+32
+	JGE     loop1
+
+done2:
+	CMPQ DX, $+8
+	JLT  done4
+
+loop3:
+	VMOVUPD (CX), Z1
+	VDIVPD  Z1, Z0, Z1
+	VMOVUPD Z1, (AX)
+	LEAQ    64(AX), AX
+	LEAQ    64(CX), CX
+	LEAQ    -8(DX), DX
+	CMPQ    DX, $+8
+	JGE     loop3
+
+done4:
+	CMPQ DX, $+1
+	JLT  done6
+
+loop5:
+	VMOVSD (CX), X1
+	VDIVPD Z1, Z0, Z1
+	VMOVSD X1, (AX)
+	LEAQ   8(AX), AX
+	LEAQ   8(CX), CX
+	LEAQ   -1(DX), DX
+	CMPQ   DX, $+1
 	JGE    loop5
 
 done6:
@@ -2165,6 +2226,160 @@ loop3:
 	JMP          strip1
 
 done2:
+	VZEROUPPER
+	RET
+
+// func cellResidualsAVX512(dst []float64, tile []float64, targets []float64, matrices []float64, rows []int, columns []int, d int, width int)
+// Requires: AVX, AVX512F
+TEXT ·cellResidualsAVX512(SB), NOSPLIT, $0-160
+	MOVQ dst_base+0(FP), AX
+	MOVQ width+152(FP), CX
+	SHLQ $0x03, CX
+	MOVQ rows_len+104(FP), R12
+	MOVQ $+0, DX
+
+loop1:
+	MOVQ  columns_base+120(FP), R11
+	MOVQ  (R11)(DX*8), R11
+	IMULQ CX, R11
+	MOVQ  $+0, BX
+	LEAQ  56(CX), SI
+	CMPQ  SI, $+256
+	JLT   done3
+
+loop2:
+	VXORPD X0, X0, X0
+	VXORPD X1, X1, X1
+	VXORPD X2, X2, X2
+	VXORPD X3, X3, X3
+	MOVQ   rows_base+96(FP), R10
+	MOVQ   (R10)(DX*8), R10
+	MOVQ   tile_base+24(FP), DI
+	LEAQ   (DI)(R10*8), DI
+	MOVQ   d+144(FP), R9
+	LEAQ   (R11), R10
+	IMULQ  R9, R10
+	LEAQ   (R10)(BX*1), R10
+	MOVQ   matrices_base+72(FP), R8
+	LEAQ   (R8)(R10*1), R8
+
+loop4:
+	VBROADCASTSD (DI), Z4
+	VMOVUPD      (R8), Z5
+	VFMADD231PD  Z4, Z5, Z0
+	VMOVUPD      64(R8), Z5
+	VFMADD231PD  Z4, Z5, Z1
+	VMOVUPD      128(R8), Z5
+	VFMADD231PD  Z4, Z5, Z2
+	VMOVUPD      192(R8), Z5
+	VFMADD231PD  Z4, Z5, Z3
+	LEAQ         1024(DI), DI
+	LEAQ         (R8)(CX*1), R8
+	LEAQ         -1(R9), R9
+	CMPQ         R9, $+1
+	JGE          loop4
+	MOVQ         targets_base+48(FP), R10
+	LEAQ         (R10)(R11*1), R10
+	VMOVUPD      (R10)(BX*1), Z5
+	VSUBPD       Z0, Z5, Z5
+	VMOVUPD      Z5, (AX)(BX*1)
+	VMOVUPD      64(R10)(BX*1), Z5
+	VSUBPD       Z1, Z5, Z5
+	VMOVUPD      Z5, 64(AX)(BX*1)
+	VMOVUPD      128(R10)(BX*1), Z5
+	VSUBPD       Z2, Z5, Z5
+	VMOVUPD      Z5, 128(AX)(BX*1)
+	VMOVUPD      192(R10)(BX*1), Z5
+	VSUBPD       Z3, Z5, Z5
+	VMOVUPD      Z5, 192(AX)(BX*1)
+	LEAQ         256(BX), BX
+	LEAQ         -256(SI), SI
+	CMPQ         SI, $+256
+	JGE          loop2
+
+done3:
+	CMPQ SI, $+128
+	JLT  done6
+
+loop5:
+	VXORPD X0, X0, X0
+	VXORPD X1, X1, X1
+	MOVQ   rows_base+96(FP), R10
+	MOVQ   (R10)(DX*8), R10
+	MOVQ   tile_base+24(FP), DI
+	LEAQ   (DI)(R10*8), DI
+	MOVQ   d+144(FP), R9
+	LEAQ   (R11), R10
+	IMULQ  R9, R10
+	LEAQ   (R10)(BX*1), R10
+	MOVQ   matrices_base+72(FP), R8
+	LEAQ   (R8)(R10*1), R8
+
+loop7:
+	VBROADCASTSD (DI), Z2
+	VMOVUPD      (R8), Z3
+	VFMADD231PD  Z2, Z3, Z0
+	VMOVUPD      64(R8), Z3
+	VFMADD231PD  Z2, Z3, Z1
+	LEAQ         1024(DI), DI
+	LEAQ         (R8)(CX*1), R8
+	LEAQ         -1(R9), R9
+	CMPQ         R9, $+1
+	JGE          loop7
+	MOVQ         targets_base+48(FP), R10
+	LEAQ         (R10)(R11*1), R10
+	VMOVUPD      (R10)(BX*1), Z3
+	VSUBPD       Z0, Z3, Z3
+	VMOVUPD      Z3, (AX)(BX*1)
+	VMOVUPD      64(R10)(BX*1), Z3
+	VSUBPD       Z1, Z3, Z3
+	VMOVUPD      Z3, 64(AX)(BX*1)
+	LEAQ         128(BX), BX
+	LEAQ         -128(SI), SI
+	CMPQ         SI, $+128
+	JGE          loop5
+
+done6:
+	CMPQ SI, $+64
+	JLT  done9
+
+loop8:
+	VXORPD X0, X0, X0
+	MOVQ   rows_base+96(FP), R10
+	MOVQ   (R10)(DX*8), R10
+	MOVQ   tile_base+24(FP), DI
+	LEAQ   (DI)(R10*8), DI
+	MOVQ   d+144(FP), R9
+	LEAQ   (R11), R10
+	IMULQ  R9, R10
+	LEAQ   (R10)(BX*1), R10
+	MOVQ   matrices_base+72(FP), R8
+	LEAQ   (R8)(R10*1), R8
+
+loop10:
+	VBROADCASTSD (DI), Z1
+	VMOVUPD      (R8), Z2
+	VFMADD231PD  Z1, Z2, Z0
+	LEAQ         1024(DI), DI
+	LEAQ         (R8)(CX*1), R8
+	LEAQ         -1(R9), R9
+	CMPQ         R9, $+1
+	JGE          loop10
+	MOVQ         targets_base+48(FP), R10
+	LEAQ         (R10)(R11*1), R10
+	VMOVUPD      (R10)(BX*1), Z2
+	VSUBPD       Z0, Z2, Z2
+	VMOVUPD      Z2, (AX)(BX*1)
+	LEAQ         64(BX), BX
+	LEAQ         -64(SI), SI
+	CMPQ         SI, $+64
+	JGE          loop8
+
+done9:
+	LEAQ (AX)(CX*1), AX
+	LEAQ 1(DX), DX
+	CMPQ DX, R12
+	JLT  loop1
 	VZEROUPPER
 	RET
 

@@ -151,22 +151,39 @@ func subtractProductsAVX512(dst, x, y []float64)
 //go:noescape
 func subtractProductsAVX2(dst, x, y []float64)
 
-func divide(dst, x, y []float64) {
+func products(dst, x, y []float64) {
 	switch active {
 	case &avx512:
-		divideAVX512(dst, x, y)
+		productsAVX512(dst, x, y)
 	case &avx2:
-		divideAVX2(dst, x, y)
+		productsAVX2(dst, x, y)
 	default:
-		dividePortable(dst, x, y)
+		productsPortable(dst, x, y)
 	}
 }
 
 //go:noescape
-func divideAVX512(dst, x, y []float64)
+func productsAVX512(dst, x, y []float64)
 
 //go:noescape
-func divideAVX2(dst, x, y []float64)
+func productsAVX2(dst, x, y []float64)
+
+func reciprocals(dst, x []float64) {
+	switch active {
+	case &avx512:
+		reciprocalsAVX512(dst, x)
+	case &avx2:
+		reciprocalsAVX2(dst, x)
+	default:
+		reciprocalsPortable(dst, x)
+	}
+}
+
+//go:noescape
+func reciprocalsAVX512(dst, x []float64)
+
+//go:noescape
+func reciprocalsAVX2(dst, x []float64)
 
 func addLogs(dst, x []float64) {
 	switch active {
@@ -235,6 +252,23 @@ func fourRowsAVX512(dst, a, b []float64, stride, rowStep, innerStep, inner, n in
 
 //go:noescape
 func fourRowsAVX2(dst, a, b []float64, stride, rowStep, innerStep, inner, n int)
+
+func cellResiduals(dst, tile, targets, matrices []float64, rows, columns []int, d, width int) {
+	switch active {
+	case &avx512:
+		cellResidualsAVX512(dst, tile, targets, matrices, rows, columns, d, width)
+	case &avx2:
+		cellResidualsAVX2(dst, tile, targets, matrices, rows, columns, d, width)
+	default:
+		cellResidualsPortable(dst, tile, targets, matrices, rows, columns, d, width)
+	}
+}
+
+//go:noescape
+func cellResidualsAVX512(dst, tile, targets, matrices []float64, rows, columns []int, d, width int)
+
+//go:noescape
+func cellResidualsAVX2(dst, tile, targets, matrices []float64, rows, columns []int, d, width int)
 
 func laneMoments(sums, tile, resp, centres []float64, slots []int, shape, left, width, right, n, d, k, statsLen int) {
 	switch active {

@@ -108,17 +108,29 @@ func subtractProducts(dst, x, y []float64) {
 //go:noescape
 func subtractProductsNEON(dst, x, y []float64)
 
-func divide(dst, x, y []float64) {
+func products(dst, x, y []float64) {
 	switch active {
 	case &neon:
-		divideNEON(dst, x, y)
+		productsNEON(dst, x, y)
 	default:
-		dividePortable(dst, x, y)
+		productsPortable(dst, x, y)
 	}
 }
 
 //go:noescape
-func divideNEON(dst, x, y []float64)
+func productsNEON(dst, x, y []float64)
+
+func reciprocals(dst, x []float64) {
+	switch active {
+	case &neon:
+		reciprocalsNEON(dst, x)
+	default:
+		reciprocalsPortable(dst, x)
+	}
+}
+
+//go:noescape
+func reciprocalsNEON(dst, x []float64)
 
 func addLogs(dst, x []float64) {
 	switch active {
@@ -167,6 +179,18 @@ func fourRows(dst, a, b []float64, stride, rowStep, innerStep, inner, n int) {
 
 //go:noescape
 func fourRowsNEON(dst, a, b []float64, stride, rowStep, innerStep, inner, n int)
+
+func cellResiduals(dst, tile, targets, matrices []float64, rows, columns []int, d, width int) {
+	switch active {
+	case &neon:
+		cellResidualsNEON(dst, tile, targets, matrices, rows, columns, d, width)
+	default:
+		cellResidualsPortable(dst, tile, targets, matrices, rows, columns, d, width)
+	}
+}
+
+//go:noescape
+func cellResidualsNEON(dst, tile, targets, matrices []float64, rows, columns []int, d, width int)
 
 func laneMoments(sums, tile, resp, centres []float64, slots []int, shape, left, width, right, n, d, k, statsLen int) {
 	switch active {

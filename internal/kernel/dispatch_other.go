@@ -65,10 +65,17 @@ func subtractProducts(dst, x, y []float64) {
 	}
 }
 
-func divide(dst, x, y []float64) {
+func products(dst, x, y []float64) {
 	switch active {
 	default:
-		dividePortable(dst, x, y)
+		productsPortable(dst, x, y)
+	}
+}
+
+func reciprocals(dst, x []float64) {
+	switch active {
+	default:
+		reciprocalsPortable(dst, x)
 	}
 }
 
@@ -97,6 +104,13 @@ func fourRows(dst, a, b []float64, stride, rowStep, innerStep, inner, n int) {
 	switch active {
 	default:
 		fourRowsPortable(dst, a, b, stride, rowStep, innerStep, inner, n)
+	}
+}
+
+func cellResiduals(dst, tile, targets, matrices []float64, rows, columns []int, d, width int) {
+	switch active {
+	default:
+		cellResidualsPortable(dst, tile, targets, matrices, rows, columns, d, width)
 	}
 }
 

@@ -7,8 +7,11 @@ func SubtractProducts(dst, x, y []float64) {
 	subtractProducts(dst, head(x, len(dst)), head(y, len(dst)))
 }
 
-// Divide sets each dst[i] to x[i]/y[i]. dst may be x or y.
-func Divide(dst, x, y []float64) { divide(dst, head(x, len(dst)), head(y, len(dst))) }
+// Products sets each dst[i] to x[i]*y[i]. dst may be x or y.
+func Products(dst, x, y []float64) { products(dst, head(x, len(dst)), head(y, len(dst))) }
+
+// Reciprocals sets each dst[i] to 1/x[i].
+func Reciprocals(dst, x []float64) { reciprocals(dst, head(x, len(dst))) }
 
 // AddLogs adds to each dst[i] the logarithm of x[i], which is from 1e-150 to 1e150, within 1e-13.
 func AddLogs(dst, x []float64) {
@@ -58,10 +61,16 @@ func subtractProductsPortable(dst, x, y []float64) {
 	}
 }
 
-func dividePortable(dst, x, y []float64) {
+func productsPortable(dst, x, y []float64) {
 	x, y = x[:len(dst)], y[:len(dst)]
 	for i := range dst {
-		dst[i] = x[i] / y[i]
+		dst[i] = x[i] * y[i]
+	}
+}
+
+func reciprocalsPortable(dst, x []float64) {
+	for i, v := range x[:len(dst)] {
+		dst[i] = 1 / v
 	}
 }
 

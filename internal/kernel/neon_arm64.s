@@ -1885,8 +1885,8 @@ loop5:
 done6:
 	RET
 
-// func divideNEON(dst, x, y []float64)
-TEXT ·divideNEON(SB), NOSPLIT, $0-72
+// func productsNEON(dst, x, y []float64)
+TEXT ·productsNEON(SB), NOSPLIT, $0-72
 	MOVD dst_base+0(FP), R0
 	MOVD x_base+24(FP), R1
 	MOVD y_base+48(FP), R2
@@ -1897,19 +1897,19 @@ TEXT ·divideNEON(SB), NOSPLIT, $0-72
 loop1:
 	FMOVQ 0(R1), F1
 	FMOVQ 0(R2), F2
-	WORD $0x6e62fc20 // fdiv v0, v1, v2
+	WORD $0x6e62dc20 // fmul v0, v1, v2
 	FMOVQ F0, 0(R0)
 	FMOVQ 16(R1), F1
 	FMOVQ 16(R2), F2
-	WORD $0x6e62fc20 // fdiv v0, v1, v2
+	WORD $0x6e62dc20 // fmul v0, v1, v2
 	FMOVQ F0, 16(R0)
 	FMOVQ 32(R1), F1
 	FMOVQ 32(R2), F2
-	WORD $0x6e62fc20 // fdiv v0, v1, v2
+	WORD $0x6e62dc20 // fmul v0, v1, v2
 	FMOVQ F0, 32(R0)
 	FMOVQ 48(R1), F1
 	FMOVQ 48(R2), F2
-	WORD $0x6e62fc20 // fdiv v0, v1, v2
+	WORD $0x6e62dc20 // fmul v0, v1, v2
 	FMOVQ F0, 48(R0)
 	ADD $64, R0, R0
 	ADD $64, R1, R1
@@ -1925,7 +1925,7 @@ done2:
 loop3:
 	FMOVQ 0(R1), F1
 	FMOVQ 0(R2), F2
-	WORD $0x6e62fc20 // fdiv v0, v1, v2
+	WORD $0x6e62dc20 // fmul v0, v1, v2
 	FMOVQ F0, 0(R0)
 	ADD $16, R0, R0
 	ADD $16, R1, R1
@@ -1941,13 +1941,72 @@ done4:
 loop5:
 	FMOVD 0(R1), F1
 	FMOVD 0(R2), F2
-	WORD $0x6e62fc20 // fdiv v0, v1, v2
+	WORD $0x6e62dc20 // fmul v0, v1, v2
 	FMOVD F0, 0(R0)
 	ADD $8, R0, R0
 	ADD $8, R1, R1
 	ADD $8, R2, R2
 	ADD $-1, R3, R3
 	CMP $1, R3
+	BGE loop5
+
+done6:
+	RET
+
+// func reciprocalsNEON(dst, x []float64)
+TEXT ·reciprocalsNEON(SB), NOSPLIT, $0-48
+	MOVD dst_base+0(FP), R0
+	MOVD x_base+24(FP), R1
+	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V0
+	MOVD dst_len+8(FP), R2
+	CMP $8, R2
+	BLT done2
+
+loop1:
+	FMOVQ 0(R1), F1
+	WORD $0x6e61fc01 // fdiv v1, v0, v1
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R1), F1
+	WORD $0x6e61fc01 // fdiv v1, v0, v1
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R1), F1
+	WORD $0x6e61fc01 // fdiv v1, v0, v1
+	FMOVQ F1, 32(R0)
+	FMOVQ 48(R1), F1
+	WORD $0x6e61fc01 // fdiv v1, v0, v1
+	FMOVQ F1, 48(R0)
+	ADD $64, R0, R0
+	ADD $64, R1, R1
+	ADD $-8, R2, R2
+	CMP $8, R2
+	BGE loop1
+
+done2:
+	CMP $2, R2
+	BLT done4
+
+loop3:
+	FMOVQ 0(R1), F1
+	WORD $0x6e61fc01 // fdiv v1, v0, v1
+	FMOVQ F1, 0(R0)
+	ADD $16, R0, R0
+	ADD $16, R1, R1
+	ADD $-2, R2, R2
+	CMP $2, R2
+	BGE loop3
+
+done4:
+	CMP $1, R2
+	BLT done6
+
+loop5:
+	FMOVD 0(R1), F1
+	WORD $0x6e61fc01 // fdiv v1, v0, v1
+	FMOVD F1, 0(R0)
+	ADD $8, R0, R0
+	ADD $8, R1, R1
+	ADD $-1, R2, R2
+	CMP $1, R2
 	BGE loop5
 
 done6:
@@ -2479,6 +2538,176 @@ loop3:
 	B strip1
 
 done2:
+	RET
+
+// func cellResidualsNEON(dst, tile, targets, matrices []float64, rows, columns []int, d, width int)
+TEXT ·cellResidualsNEON(SB), NOSPLIT, $0-160
+	MOVD dst_base+0(FP), R0
+	MOVD width+152(FP), R1
+	LSL $3, R1
+	MOVD rows_len+104(FP), R10
+	MOVD $0, R2
+
+loop1:
+	MOVD columns_base+120(FP), R9
+	ADD R2<<3, R9, R17
+	MOVD 0(R17), R9
+	MUL R1, R9
+	MOVD $0, R3
+	ADD $8, R1, R4
+	CMP $64, R4
+	BLT done3
+
+loop2:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD rows_base+96(FP), R8
+	ADD R2<<3, R8, R17
+	MOVD 0(R17), R8
+	MOVD tile_base+24(FP), R5
+	ADD R8<<3, R5, R5
+	MOVD d+144(FP), R7
+	ADD $0, R9, R8
+	MUL R7, R8
+	ADD R3<<0, R8, R8
+	MOVD matrices_base+72(FP), R6
+	ADD R8<<0, R6, R6
+
+loop4:
+	VLD1R (R5), [V4.D2]
+	FMOVQ 0(R6), F5
+	VFMLA V4.D2, V5.D2, V0.D2
+	FMOVQ 16(R6), F5
+	VFMLA V4.D2, V5.D2, V1.D2
+	FMOVQ 32(R6), F5
+	VFMLA V4.D2, V5.D2, V2.D2
+	FMOVQ 48(R6), F5
+	VFMLA V4.D2, V5.D2, V3.D2
+	ADD $1024, R5, R5
+	ADD R1<<0, R6, R6
+	ADD $-1, R7, R7
+	CMP $1, R7
+	BGE loop4
+	MOVD targets_base+48(FP), R8
+	ADD R9<<0, R8, R8
+	ADD R3<<0, R8, R17
+	FMOVQ 0(R17), F5
+	WORD $0x4ee0d4a5 // fsub v5, v5, v0
+	ADD R3<<0, R0, R17
+	FMOVQ F5, 0(R17)
+	ADD R3<<0, R8, R17
+	FMOVQ 16(R17), F5
+	WORD $0x4ee1d4a5 // fsub v5, v5, v1
+	ADD R3<<0, R0, R17
+	FMOVQ F5, 16(R17)
+	ADD R3<<0, R8, R17
+	FMOVQ 32(R17), F5
+	WORD $0x4ee2d4a5 // fsub v5, v5, v2
+	ADD R3<<0, R0, R17
+	FMOVQ F5, 32(R17)
+	ADD R3<<0, R8, R17
+	FMOVQ 48(R17), F5
+	WORD $0x4ee3d4a5 // fsub v5, v5, v3
+	ADD R3<<0, R0, R17
+	FMOVQ F5, 48(R17)
+	ADD $64, R3, R3
+	ADD $-64, R4, R4
+	CMP $64, R4
+	BGE loop2
+
+done3:
+	CMP $32, R4
+	BLT done6
+
+loop5:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	MOVD rows_base+96(FP), R8
+	ADD R2<<3, R8, R17
+	MOVD 0(R17), R8
+	MOVD tile_base+24(FP), R5
+	ADD R8<<3, R5, R5
+	MOVD d+144(FP), R7
+	ADD $0, R9, R8
+	MUL R7, R8
+	ADD R3<<0, R8, R8
+	MOVD matrices_base+72(FP), R6
+	ADD R8<<0, R6, R6
+
+loop7:
+	VLD1R (R5), [V2.D2]
+	FMOVQ 0(R6), F3
+	VFMLA V2.D2, V3.D2, V0.D2
+	FMOVQ 16(R6), F3
+	VFMLA V2.D2, V3.D2, V1.D2
+	ADD $1024, R5, R5
+	ADD R1<<0, R6, R6
+	ADD $-1, R7, R7
+	CMP $1, R7
+	BGE loop7
+	MOVD targets_base+48(FP), R8
+	ADD R9<<0, R8, R8
+	ADD R3<<0, R8, R17
+	FMOVQ 0(R17), F3
+	WORD $0x4ee0d463 // fsub v3, v3, v0
+	ADD R3<<0, R0, R17
+	FMOVQ F3, 0(R17)
+	ADD R3<<0, R8, R17
+	FMOVQ 16(R17), F3
+	WORD $0x4ee1d463 // fsub v3, v3, v1
+	ADD R3<<0, R0, R17
+	FMOVQ F3, 16(R17)
+	ADD $32, R3, R3
+	ADD $-32, R4, R4
+	CMP $32, R4
+	BGE loop5
+
+done6:
+	CMP $16, R4
+	BLT done9
+
+loop8:
+	VMOVI $0, V0.B16
+	MOVD rows_base+96(FP), R8
+	ADD R2<<3, R8, R17
+	MOVD 0(R17), R8
+	MOVD tile_base+24(FP), R5
+	ADD R8<<3, R5, R5
+	MOVD d+144(FP), R7
+	ADD $0, R9, R8
+	MUL R7, R8
+	ADD R3<<0, R8, R8
+	MOVD matrices_base+72(FP), R6
+	ADD R8<<0, R6, R6
+
+loop10:
+	VLD1R (R5), [V1.D2]
+	FMOVQ 0(R6), F2
+	VFMLA V1.D2, V2.D2, V0.D2
+	ADD $1024, R5, R5
+	ADD R1<<0, R6, R6
+	ADD $-1, R7, R7
+	CMP $1, R7
+	BGE loop10
+	MOVD targets_base+48(FP), R8
+	ADD R9<<0, R8, R8
+	ADD R3<<0, R8, R17
+	FMOVQ 0(R17), F2
+	WORD $0x4ee0d442 // fsub v2, v2, v0
+	ADD R3<<0, R0, R17
+	FMOVQ F2, 0(R17)
+	ADD $16, R3, R3
+	ADD $-16, R4, R4
+	CMP $16, R4
+	BGE loop8
+
+done9:
+	ADD R1<<0, R0, R0
+	ADD $1, R2, R2
+	CMP R10, R2
+	BLT loop1
 	RET
 
 // func laneMomentsNEON(sums, tile, resp, centres []float64, slots []int, shape, left, width, right, n, d, k, statsLen int)

@@ -23,13 +23,14 @@ type gapFiller struct {
 	pull      []float64 // Λμ
 	spread    []float64 // −Σ r·C
 
-	systems systems
-	cells   []int32   // the place in a tile of each missing cell, in the order of the systems' solutions
-	pairs   []int     // the offset of each entry of the systems' matrices
-	place   [Rows]int // of each row among the gaps
-	tiles   []float64 // the tile as each cluster completes it
+	systems       systems
+	rows, columns []int     // of each missing cell, in the order of the systems' solutions
+	cells         []int     // their places in a tile
+	pairs         []int     // the offset of each entry of the systems' matrices
+	place         [Rows]int // of each row among the gaps
+	tiles         []float64 // the tile as each cluster completes it
 
-	products, byRow, matrix []float64
+	byRow, matrix []float64
 }
 
 // HalfLog2Pi is log √(2π).
@@ -37,15 +38,11 @@ const HalfLog2Pi = 0.91893853320467274178
 
 func newGapFiller(p *Density) *gapFiller {
 	size := p.Form().Size()
-	g := &gapFiller{
+	return &gapFiller{
 		k: p.K, d: p.D, dense: p.Dense, stale: true, systems: systems{dense: p.Dense},
-		precision: make([]float64, size*p.K), pull: make([]float64, p.D*p.K), spread: make([]float64, size*p.K),
+		precision: make([]float64, size*p.K+kernel.Slack), pull: make([]float64, p.D*p.K+kernel.Slack), spread: make([]float64, size*p.K),
 		tiles: kernel.NewTile(p.K * p.D), byRow: kernel.NewTile(p.K), matrix: make([]float64, size+p.D),
 	}
-	if p.Dense {
-		g.products = kernel.NewTile(p.K * p.D)
-	}
-	return g
 }
 
 func (g *gapFiller) completed(k int) []float64 { return g.tiles[k*g.d*Rows : (k+1)*g.d*Rows] }
@@ -83,54 +80,60 @@ func (g *gapFiller) logJoint(out []float64, t *Tile, p *Density) {
 	for k := range g.k {
 		completed := g.completed(k)
 		copy(completed, t.X)
-		means, step := g.systems.solutions, g.k
-		for i, cell := range g.cells {
-			completed[cell] = means[i*step+k]
-		}
+		spreadOut(completed, g.cells, g.systems.solutions[k:], g.k)
 		one := kernel.Components{K: 1, D: g.d, Dense: g.dense, Mean: p.MeanOf(k), Factor: p.FactorOf(k), Offset: p.Offset[k : k+1]}
 		kernel.LogJoint(out[k*Rows:(k+1)*Rows], completed, t.N, &one)
 	}
 	for i, gap := range t.Gaps {
 		g.place[gap.Row] = i
-		volume, row := float64(gap.Len())*HalfLog2Pi, out[gap.Row:]
-		for k, logDet := range g.systems.logDet[i*g.k:][:g.k] {
-			row[k*Rows] += volume - logDet/2
-		}
+		addVolumes(out[gap.Row:], g.systems.logDet[i*g.k:][:g.k], gap.Len())
+	}
+}
+
+// spreadOut copies every step-th value to its place. Inlined, its loop would spill registers.
+//
+//go:noinline
+func spreadOut(dst []float64, places []int, values []float64, step int) {
+	from := 0
+	for _, place := range places {
+		dst[place] = values[from]
+		from += step
+	}
+}
+
+// addVolumes adds log √|2πC| to a row's entry in each cluster's column.
+//
+//go:noinline
+func addVolumes(row, logDets []float64, missing int) {
+	constant := float64(missing) * HalfLog2Pi
+	for k, logDet := range logDets {
+		row[k*Rows] += constant - logDet/2
 	}
 }
 
 // gather sets up Λₘₘ and (Λμ − Λx)ₘ for every incomplete row and cluster.
 func (g *gapFiller) gather(t *Tile) {
-	s, width := &g.systems, g.d*g.k
-	s.resize(t.Gaps, g.k)
-	if g.dense {
-		kernel.RowProducts(g.products, t.X, g.precision, t.N, g.d, width)
-	}
-	k, cells, pairs := g.k, g.cells[:0], g.pairs[:0]
+	s, k := &g.systems, g.k
+	s.resize(t.Gaps, k)
+	rows, columns, cells, pairs := g.rows[:0], g.columns[:0], g.cells[:0], g.pairs[:0]
 	for a, right := range s.right {
 		gaps := t.Gaps[:len(right)/k]
-		for _, gap := range gaps {
-			cells = append(cells, gap.columns[a]*Rows+int32(gap.Row))
+		for i := range gaps {
+			row, column := gaps[i].Row, int(gaps[i].columns[a])
+			rows, columns, cells = append(rows, row), append(columns, column), append(cells, column*Rows+row)
 		}
 		for b := s.first(a); b <= a; b++ {
 			for i := range gaps {
-				columns := gaps[i].columns
-				pairs = append(pairs, g.offset(int(columns[a]), int(columns[b])))
+				pairs = append(pairs, g.offset(int(gaps[i].columns[a]), int(gaps[i].columns[b])))
 			}
 		}
 	}
-	g.cells, g.pairs = cells, pairs
+	g.rows, g.columns, g.cells, g.pairs = rows, columns, cells, pairs
 	kernel.Gather(s.matrices, g.precision, pairs, k)
-	for i, cell := range cells {
-		column, row := int(cell/Rows), int(cell%Rows)
-		own, pull := s.solutions[i*k:][:k], g.pull[column*k:][:k]
-		if !g.dense {
-			copy(own, pull)
-			continue
-		}
-		for c, v := range g.products[row*width+column*k:][:k] {
-			own[c] = pull[c] - v
-		}
+	if g.dense {
+		kernel.CellResiduals(s.solutions, t.X, g.pull, g.precision, rows, columns, g.d, k)
+	} else {
+		kernel.Gather(s.solutions, g.pull, pairs, k)
 	}
 }
 

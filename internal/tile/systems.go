@@ -12,11 +12,11 @@ type systems struct {
 	dense     bool
 	entries   [][]float64 // the lower triangle by rows, or the diagonal
 	right     [][]float64 // b
-	solutions []float64   // all of right, end to end
+	solutions []float64   // all of right, end to end, and the kernel's slack
 	matrices  []float64   // all of entries
 	logDet    []float64
 
-	ratios [][]float64
+	ratios [][]float64 // of each row's entry in the pivot's column to the pivot; in the pivot's row, of 1
 	values []float64
 }
 
@@ -38,7 +38,7 @@ func (s *systems) entry(a, b int) []float64 {
 
 // resize makes room for k systems for each gap, the size of its missing cells.
 func (s *systems) resize(gaps []Gap, k int) {
-	total, cells := k*len(gaps), 0
+	total, cells := k*len(gaps)+kernel.Slack, 0
 	for _, gap := range gaps {
 		m := gap.Len()
 		cells += m
@@ -51,7 +51,7 @@ func (s *systems) resize(gaps []Gap, k int) {
 		return taken
 	}
 	s.entries, s.right, s.ratios, s.logDet = s.entries[:0], s.right[:0], s.ratios[:0], take(k*len(gaps))
-	s.solutions = take(k * cells)
+	s.solutions = take(k*cells + kernel.Slack)
 	rights, ratios := s.solutions, take(k*cells)
 	s.matrices = free
 	for a := range gaps[0].Len() {
@@ -72,15 +72,14 @@ func (s *systems) solve() {
 	for p := range s.right {
 		pivot := s.entry(p, p)
 		kernel.AddLogs(s.logDet[:len(pivot)], pivot)
+		inverse := s.ratios[p]
+		kernel.Reciprocals(inverse, pivot)
 		if s.dense {
 			s.eliminate(p)
 		}
-		kernel.Divide(s.right[p], s.right[p], pivot)
-		minusOne := s.ratios[p]
-		for i := range minusOne {
-			minusOne[i] = -1
-		}
-		kernel.Divide(pivot, minusOne, pivot)
+		kernel.Products(s.right[p], s.right[p], inverse)
+		clear(pivot)
+		kernel.AddScaled(pivot, -1, inverse)
 	}
 }
 
@@ -92,7 +91,7 @@ func (s *systems) eliminate(p int) {
 		}
 		column := s.entry(a, p)
 		ratio := s.ratios[a][:len(column)]
-		kernel.Divide(ratio, column, s.entry(p, p))
+		kernel.Products(ratio, column, s.ratios[p])
 		kernel.SubtractProducts(s.right[a][:len(ratio)], ratio, s.right[p])
 		for b := range a + 1 {
 			if b != p {

@@ -37,3 +37,51 @@ func fourRows(m *machine) {
 	m.jump(top)
 	m.label(done)
 }
+
+// cellResiduals works in whole vectors. What spills past a cell's values is overwritten by the next cell.
+func cellResiduals(m *machine) {
+	dst, width := m.arg("dst"), m.argBytes("width")
+	i, place, left, x, entry, j, t := m.newGP(), m.newGP(), m.newGP(), m.newGP(), m.newGP(), m.newGP(), m.newGP()
+	first := m.newGP() // of the cell's column among the targets, in bytes
+	strip := func(vectors int) {
+		sums, scale, v := m.zeroed(vectors), m.vector(), m.vector()
+		m.loadArg(t, "rows")
+		m.loadInt(t, at(t, 0).plus(i, word))
+		m.loadArg(x, "tile")
+		m.lea(x, at(x, 0).plus(t, word))
+		m.loadArg(j, "d")
+		m.move(t, first)
+		m.mulInt(t, j)
+		m.addInt(t, place)
+		m.loadArg(entry, "matrices")
+		m.addInt(entry, t)
+		m.countDown(j, 1, func() {
+			m.broadcast(scale, at(x, 0))
+			for u, sum := range sums {
+				m.load(v, at(entry, u*m.vectorBytes()))
+				m.mulAdd(sum, v, scale, sum)
+			}
+			m.advance(x, columnBytes)
+			m.addInt(entry, width)
+		})
+		m.loadArg(t, "targets")
+		m.addInt(t, first)
+		for u, sum := range sums {
+			m.load(v, at(t, u*m.vectorBytes()).plus(place, 1))
+			m.op(sub, v, v, sum)
+			m.store(at(dst, u*m.vectorBytes()).plus(place, 1), v)
+		}
+		m.advance(place, vectors*m.vectorBytes())
+	}
+	m.countUp(i, 1, m.length("rows"), func() {
+		m.loadArg(first, "columns")
+		m.loadInt(first, at(first, 0).plus(i, word))
+		m.mulInt(first, width)
+		m.setInt(place, 0)
+		m.lea(left, at(width, m.vectorBytes()-word))
+		for _, vectors := range []int{4, 2, 1} {
+			m.consume(left, vectors*m.vectorBytes(), func() { strip(vectors) })
+		}
+		m.addInt(dst, width)
+	})
+}

@@ -85,8 +85,18 @@ func subtractProducts(m *machine) {
 	})
 }
 
-func divide(m *machine) {
-	combine(m, func(result, x, y vec, _ func(vec)) { m.op(div, result, x, y) })
+func products(m *machine) {
+	combine(m, func(result, x, y vec, _ func(vec)) { m.op(mul, result, x, y) })
+}
+
+func reciprocals(m *machine) {
+	dst, x, one, v := m.arg("dst"), m.arg("x"), m.vector(), m.vector()
+	m.float(one, 1)
+	sweep(m, m.length("dst"), []gp{dst, x}, func(place access) {
+		place.load(v, x)
+		m.op(div, v, one, v)
+		place.store(dst, v)
+	})
 }
 
 // atOffsets sweeps width values of the table at each offset, and of the other slices end to end.
