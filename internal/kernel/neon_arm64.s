@@ -84,13 +84,13 @@ rows:
 	BGE next2
 	VLD1R (R8), [V12.D2]
 	FMOVQ 0(R7), F8
-	WORD $0x4eecd508 // fsub v8, v8, v12
+	WORD $0x4ee8d588 // fsub v8, v12, v8
 	FMOVQ 16(R7), F9
-	WORD $0x4eecd529 // fsub v9, v9, v12
+	WORD $0x4ee9d589 // fsub v9, v12, v9
 	FMOVQ 32(R7), F10
-	WORD $0x4eecd54a // fsub v10, v10, v12
+	WORD $0x4eead58a // fsub v10, v12, v10
 	FMOVQ 48(R7), F11
-	WORD $0x4eecd56b // fsub v11, v11, v12
+	WORD $0x4eebd58b // fsub v11, v12, v11
 	VLD1R (R9), [V12.D2]
 	WORD $0x6e6cdd04 // fmul v4, v8, v12
 	WORD $0x6e6cdd25 // fmul v5, v9, v12
@@ -107,13 +107,13 @@ next2:
 	BGE next3
 	VLD1R (R8), [V16.D2]
 	FMOVQ 0(R7), F12
-	WORD $0x4ef0d58c // fsub v12, v12, v16
+	WORD $0x4eecd60c // fsub v12, v16, v12
 	FMOVQ 16(R7), F13
-	WORD $0x4ef0d5ad // fsub v13, v13, v16
+	WORD $0x4eedd60d // fsub v13, v16, v13
 	FMOVQ 32(R7), F14
-	WORD $0x4ef0d5ce // fsub v14, v14, v16
+	WORD $0x4eeed60e // fsub v14, v16, v14
 	FMOVQ 48(R7), F15
-	WORD $0x4ef0d5ef // fsub v15, v15, v16
+	WORD $0x4eefd60f // fsub v15, v16, v15
 	VLD1R (R9), [V16.D2]
 	WORD $0x6e70dd84 // fmul v4, v12, v16
 	WORD $0x6e70dda5 // fmul v5, v13, v16
@@ -128,13 +128,13 @@ next2:
 	ADD $8, R8, R17
 	VLD1R (R17), [V16.D2]
 	FMOVQ 1024(R7), F12
-	WORD $0x4ef0d58c // fsub v12, v12, v16
+	WORD $0x4eecd60c // fsub v12, v16, v12
 	FMOVQ 1040(R7), F13
-	WORD $0x4ef0d5ad // fsub v13, v13, v16
+	WORD $0x4eedd60d // fsub v13, v16, v13
 	FMOVQ 1056(R7), F14
-	WORD $0x4ef0d5ce // fsub v14, v14, v16
+	WORD $0x4eeed60e // fsub v14, v16, v14
 	FMOVQ 1072(R7), F15
-	WORD $0x4ef0d5ef // fsub v15, v15, v16
+	WORD $0x4eefd60f // fsub v15, v16, v15
 	ADD R2<<0, R9, R17
 	ADD $8, R17, R17
 	VLD1R (R17), [V16.D2]
@@ -157,13 +157,13 @@ next3:
 	BGE next4
 	VLD1R (R8), [V20.D2]
 	FMOVQ 0(R7), F16
-	WORD $0x4ef4d610 // fsub v16, v16, v20
+	WORD $0x4ef0d690 // fsub v16, v20, v16
 	FMOVQ 16(R7), F17
-	WORD $0x4ef4d631 // fsub v17, v17, v20
+	WORD $0x4ef1d691 // fsub v17, v20, v17
 	FMOVQ 32(R7), F18
-	WORD $0x4ef4d652 // fsub v18, v18, v20
+	WORD $0x4ef2d692 // fsub v18, v20, v18
 	FMOVQ 48(R7), F19
-	WORD $0x4ef4d673 // fsub v19, v19, v20
+	WORD $0x4ef3d693 // fsub v19, v20, v19
 	VLD1R (R9), [V20.D2]
 	WORD $0x6e74de04 // fmul v4, v16, v20
 	WORD $0x6e74de25 // fmul v5, v17, v20
@@ -184,13 +184,13 @@ next3:
 	ADD $8, R8, R17
 	VLD1R (R17), [V20.D2]
 	FMOVQ 1024(R7), F16
-	WORD $0x4ef4d610 // fsub v16, v16, v20
+	WORD $0x4ef0d690 // fsub v16, v20, v16
 	FMOVQ 1040(R7), F17
-	WORD $0x4ef4d631 // fsub v17, v17, v20
+	WORD $0x4ef1d691 // fsub v17, v20, v17
 	FMOVQ 1056(R7), F18
-	WORD $0x4ef4d652 // fsub v18, v18, v20
+	WORD $0x4ef2d692 // fsub v18, v20, v18
 	FMOVQ 1072(R7), F19
-	WORD $0x4ef4d673 // fsub v19, v19, v20
+	WORD $0x4ef3d693 // fsub v19, v20, v19
 	ADD R2<<0, R9, R17
 	ADD $8, R17, R17
 	VLD1R (R17), [V20.D2]
@@ -208,13 +208,13 @@ next3:
 	ADD $16, R8, R17
 	VLD1R (R17), [V20.D2]
 	FMOVQ 2048(R7), F16
-	WORD $0x4ef4d610 // fsub v16, v16, v20
+	WORD $0x4ef0d690 // fsub v16, v20, v16
 	FMOVQ 2064(R7), F17
-	WORD $0x4ef4d631 // fsub v17, v17, v20
+	WORD $0x4ef1d691 // fsub v17, v20, v17
 	FMOVQ 2080(R7), F18
-	WORD $0x4ef4d652 // fsub v18, v18, v20
+	WORD $0x4ef2d692 // fsub v18, v20, v18
 	FMOVQ 2096(R7), F19
-	WORD $0x4ef4d673 // fsub v19, v19, v20
+	WORD $0x4ef3d693 // fsub v19, v20, v19
 	ADD R2<<1, R9, R17
 	ADD $16, R17, R17
 	VLD1R (R17), [V20.D2]
@@ -239,13 +239,13 @@ next3:
 next4:
 	VLD1R (R8), [V24.D2]
 	FMOVQ 0(R7), F20
-	WORD $0x4ef8d694 // fsub v20, v20, v24
+	WORD $0x4ef4d714 // fsub v20, v24, v20
 	FMOVQ 16(R7), F21
-	WORD $0x4ef8d6b5 // fsub v21, v21, v24
+	WORD $0x4ef5d715 // fsub v21, v24, v21
 	FMOVQ 32(R7), F22
-	WORD $0x4ef8d6d6 // fsub v22, v22, v24
+	WORD $0x4ef6d716 // fsub v22, v24, v22
 	FMOVQ 48(R7), F23
-	WORD $0x4ef8d6f7 // fsub v23, v23, v24
+	WORD $0x4ef7d717 // fsub v23, v24, v23
 	VLD1R (R9), [V24.D2]
 	WORD $0x6e78de84 // fmul v4, v20, v24
 	WORD $0x6e78dea5 // fmul v5, v21, v24
@@ -272,13 +272,13 @@ next4:
 	ADD $8, R8, R17
 	VLD1R (R17), [V24.D2]
 	FMOVQ 1024(R7), F20
-	WORD $0x4ef8d694 // fsub v20, v20, v24
+	WORD $0x4ef4d714 // fsub v20, v24, v20
 	FMOVQ 1040(R7), F21
-	WORD $0x4ef8d6b5 // fsub v21, v21, v24
+	WORD $0x4ef5d715 // fsub v21, v24, v21
 	FMOVQ 1056(R7), F22
-	WORD $0x4ef8d6d6 // fsub v22, v22, v24
+	WORD $0x4ef6d716 // fsub v22, v24, v22
 	FMOVQ 1072(R7), F23
-	WORD $0x4ef8d6f7 // fsub v23, v23, v24
+	WORD $0x4ef7d717 // fsub v23, v24, v23
 	ADD R2<<0, R9, R17
 	ADD $8, R17, R17
 	VLD1R (R17), [V24.D2]
@@ -303,13 +303,13 @@ next4:
 	ADD $16, R8, R17
 	VLD1R (R17), [V24.D2]
 	FMOVQ 2048(R7), F20
-	WORD $0x4ef8d694 // fsub v20, v20, v24
+	WORD $0x4ef4d714 // fsub v20, v24, v20
 	FMOVQ 2064(R7), F21
-	WORD $0x4ef8d6b5 // fsub v21, v21, v24
+	WORD $0x4ef5d715 // fsub v21, v24, v21
 	FMOVQ 2080(R7), F22
-	WORD $0x4ef8d6d6 // fsub v22, v22, v24
+	WORD $0x4ef6d716 // fsub v22, v24, v22
 	FMOVQ 2096(R7), F23
-	WORD $0x4ef8d6f7 // fsub v23, v23, v24
+	WORD $0x4ef7d717 // fsub v23, v24, v23
 	ADD R2<<1, R9, R17
 	ADD $16, R17, R17
 	VLD1R (R17), [V24.D2]
@@ -327,13 +327,13 @@ next4:
 	ADD $24, R8, R17
 	VLD1R (R17), [V24.D2]
 	FMOVQ 3072(R7), F20
-	WORD $0x4ef8d694 // fsub v20, v20, v24
+	WORD $0x4ef4d714 // fsub v20, v24, v20
 	FMOVQ 3088(R7), F21
-	WORD $0x4ef8d6b5 // fsub v21, v21, v24
+	WORD $0x4ef5d715 // fsub v21, v24, v21
 	FMOVQ 3104(R7), F22
-	WORD $0x4ef8d6d6 // fsub v22, v22, v24
+	WORD $0x4ef6d716 // fsub v22, v24, v22
 	FMOVQ 3120(R7), F23
-	WORD $0x4ef8d6f7 // fsub v23, v23, v24
+	WORD $0x4ef7d717 // fsub v23, v24, v23
 	ADD R10<<0, R9, R17
 	ADD $24, R17, R17
 	VLD1R (R17), [V24.D2]
@@ -374,13 +374,13 @@ panels:
 	ADD R1<<0, R9, R9
 	VLD1R (R8), [V24.D2]
 	FMOVQ 0(R7), F20
-	WORD $0x4ef8d694 // fsub v20, v20, v24
+	WORD $0x4ef4d714 // fsub v20, v24, v20
 	FMOVQ 16(R7), F21
-	WORD $0x4ef8d6b5 // fsub v21, v21, v24
+	WORD $0x4ef5d715 // fsub v21, v24, v21
 	FMOVQ 32(R7), F22
-	WORD $0x4ef8d6d6 // fsub v22, v22, v24
+	WORD $0x4ef6d716 // fsub v22, v24, v22
 	FMOVQ 48(R7), F23
-	WORD $0x4ef8d6f7 // fsub v23, v23, v24
+	WORD $0x4ef7d717 // fsub v23, v24, v23
 	VLD1R (R9), [V24.D2]
 	WORD $0x6e78de84 // fmul v4, v20, v24
 	WORD $0x6e78dea5 // fmul v5, v21, v24
@@ -407,13 +407,13 @@ panels:
 	ADD $8, R8, R17
 	VLD1R (R17), [V24.D2]
 	FMOVQ 1024(R7), F20
-	WORD $0x4ef8d694 // fsub v20, v20, v24
+	WORD $0x4ef4d714 // fsub v20, v24, v20
 	FMOVQ 1040(R7), F21
-	WORD $0x4ef8d6b5 // fsub v21, v21, v24
+	WORD $0x4ef5d715 // fsub v21, v24, v21
 	FMOVQ 1056(R7), F22
-	WORD $0x4ef8d6d6 // fsub v22, v22, v24
+	WORD $0x4ef6d716 // fsub v22, v24, v22
 	FMOVQ 1072(R7), F23
-	WORD $0x4ef8d6f7 // fsub v23, v23, v24
+	WORD $0x4ef7d717 // fsub v23, v24, v23
 	ADD R2<<0, R9, R17
 	ADD $8, R17, R17
 	VLD1R (R17), [V24.D2]
@@ -438,13 +438,13 @@ panels:
 	ADD $16, R8, R17
 	VLD1R (R17), [V24.D2]
 	FMOVQ 2048(R7), F20
-	WORD $0x4ef8d694 // fsub v20, v20, v24
+	WORD $0x4ef4d714 // fsub v20, v24, v20
 	FMOVQ 2064(R7), F21
-	WORD $0x4ef8d6b5 // fsub v21, v21, v24
+	WORD $0x4ef5d715 // fsub v21, v24, v21
 	FMOVQ 2080(R7), F22
-	WORD $0x4ef8d6d6 // fsub v22, v22, v24
+	WORD $0x4ef6d716 // fsub v22, v24, v22
 	FMOVQ 2096(R7), F23
-	WORD $0x4ef8d6f7 // fsub v23, v23, v24
+	WORD $0x4ef7d717 // fsub v23, v24, v23
 	ADD R2<<1, R9, R17
 	ADD $16, R17, R17
 	VLD1R (R17), [V24.D2]
@@ -462,13 +462,13 @@ panels:
 	ADD $24, R8, R17
 	VLD1R (R17), [V24.D2]
 	FMOVQ 3072(R7), F20
-	WORD $0x4ef8d694 // fsub v20, v20, v24
+	WORD $0x4ef4d714 // fsub v20, v24, v20
 	FMOVQ 3088(R7), F21
-	WORD $0x4ef8d6b5 // fsub v21, v21, v24
+	WORD $0x4ef5d715 // fsub v21, v24, v21
 	FMOVQ 3104(R7), F22
-	WORD $0x4ef8d6d6 // fsub v22, v22, v24
+	WORD $0x4ef6d716 // fsub v22, v24, v22
 	FMOVQ 3120(R7), F23
-	WORD $0x4ef8d6f7 // fsub v23, v23, v24
+	WORD $0x4ef7d717 // fsub v23, v24, v23
 	ADD R10<<0, R9, R17
 	ADD $24, R17, R17
 	VLD1R (R17), [V24.D2]
@@ -483,13 +483,13 @@ columns:
 	ADD $-8, R9, R9
 	VLD1R (R8), [V24.D2]
 	FMOVQ 0(R7), F20
-	WORD $0x4ef8d694 // fsub v20, v20, v24
+	WORD $0x4ef4d714 // fsub v20, v24, v20
 	FMOVQ 16(R7), F21
-	WORD $0x4ef8d6b5 // fsub v21, v21, v24
+	WORD $0x4ef5d715 // fsub v21, v24, v21
 	FMOVQ 32(R7), F22
-	WORD $0x4ef8d6d6 // fsub v22, v22, v24
+	WORD $0x4ef6d716 // fsub v22, v24, v22
 	FMOVQ 48(R7), F23
-	WORD $0x4ef8d6f7 // fsub v23, v23, v24
+	WORD $0x4ef7d717 // fsub v23, v24, v23
 	VLD1R (R9), [V24.D2]
 	VFMLA V24.D2, V20.D2, V4.D2
 	VFMLA V24.D2, V21.D2, V5.D2
@@ -610,35 +610,35 @@ loop3:
 	ADD R8<<0, R2, R17
 	VLD1R (R17), [V1.D2]
 	FMOVQ 0(R9), F2
-	WORD $0x4ee0d442 // fsub v2, v2, v0
+	WORD $0x4ee2d402 // fsub v2, v0, v2
 	WORD $0x6e61dc42 // fmul v2, v2, v1
 	VFMLA V2.D2, V2.D2, V4.D2
 	FMOVQ 16(R9), F2
-	WORD $0x4ee0d442 // fsub v2, v2, v0
+	WORD $0x4ee2d402 // fsub v2, v0, v2
 	WORD $0x6e61dc42 // fmul v2, v2, v1
 	VFMLA V2.D2, V2.D2, V5.D2
 	FMOVQ 32(R9), F2
-	WORD $0x4ee0d442 // fsub v2, v2, v0
+	WORD $0x4ee2d402 // fsub v2, v0, v2
 	WORD $0x6e61dc42 // fmul v2, v2, v1
 	VFMLA V2.D2, V2.D2, V6.D2
 	FMOVQ 48(R9), F2
-	WORD $0x4ee0d442 // fsub v2, v2, v0
+	WORD $0x4ee2d402 // fsub v2, v0, v2
 	WORD $0x6e61dc42 // fmul v2, v2, v1
 	VFMLA V2.D2, V2.D2, V7.D2
 	FMOVQ 64(R9), F2
-	WORD $0x4ee0d442 // fsub v2, v2, v0
+	WORD $0x4ee2d402 // fsub v2, v0, v2
 	WORD $0x6e61dc42 // fmul v2, v2, v1
 	VFMLA V2.D2, V2.D2, V8.D2
 	FMOVQ 80(R9), F2
-	WORD $0x4ee0d442 // fsub v2, v2, v0
+	WORD $0x4ee2d402 // fsub v2, v0, v2
 	WORD $0x6e61dc42 // fmul v2, v2, v1
 	VFMLA V2.D2, V2.D2, V9.D2
 	FMOVQ 96(R9), F2
-	WORD $0x4ee0d442 // fsub v2, v2, v0
+	WORD $0x4ee2d402 // fsub v2, v0, v2
 	WORD $0x6e61dc42 // fmul v2, v2, v1
 	VFMLA V2.D2, V2.D2, V10.D2
 	FMOVQ 112(R9), F2
-	WORD $0x4ee0d442 // fsub v2, v2, v0
+	WORD $0x4ee2d402 // fsub v2, v0, v2
 	WORD $0x6e61dc42 // fmul v2, v2, v1
 	VFMLA V2.D2, V2.D2, V11.D2
 	ADD $1024, R9, R9
@@ -2748,15 +2748,16 @@ loop6:
 	ADD R5<<0, R1, R17
 	FMOVQ 0(R17), F4
 	WORD $0x4e64d400 // fadd v0, v0, v4
-	ADD R5<<0, R7, R17
-	FMOVQ 0(R17), F3
-	WORD $0x4ee6d463 // fsub v3, v3, v6
+	FMOVQ 0(R7), F3
+	WORD $0x4ee3d4c3 // fsub v3, v6, v3
 	WORD $0x6e63dc85 // fmul v5, v4, v3
-	WORD $0x4e65d421 // fadd v1, v1, v5
+	WORD $0x4ee5d421 // fsub v1, v1, v5
 	VFMLA V3.D2, V5.D2, V2.D2
+	ADD $16, R7, R7
 	ADD $16, R5, R5
 	CMP R4, R5
 	BLT loop6
+	SUB R5, R7
 	MOVD 0(R2), R6
 	CMP $0, R6
 	BLT skip7
@@ -2810,21 +2811,21 @@ loop12:
 	ADD R5<<0, R1, R17
 	FMOVQ 0(R17), F7
 	WORD $0x4e67d400 // fadd v0, v0, v7
-	ADD R5<<0, R7, R17
-	FMOVQ 0(R17), F5
-	WORD $0x4ee9d4a5 // fsub v5, v5, v9
+	FMOVQ 0(R7), F5
+	WORD $0x4ee5d525 // fsub v5, v9, v5
 	WORD $0x6e65dce8 // fmul v8, v7, v5
-	WORD $0x4e68d421 // fadd v1, v1, v8
+	WORD $0x4ee8d421 // fsub v1, v1, v8
 	VFMLA V5.D2, V8.D2, V2.D2
-	ADD R5<<0, R7, R17
-	FMOVQ 1024(R17), F6
-	WORD $0x4eead4c6 // fsub v6, v6, v10
+	FMOVQ 1024(R7), F6
+	WORD $0x4ee6d546 // fsub v6, v10, v6
 	WORD $0x6e66dce8 // fmul v8, v7, v6
-	WORD $0x4e68d463 // fadd v3, v3, v8
+	WORD $0x4ee8d463 // fsub v3, v3, v8
 	VFMLA V6.D2, V8.D2, V4.D2
+	ADD $16, R7, R7
 	ADD $16, R5, R5
 	CMP R4, R5
 	BLT loop12
+	SUB R5, R7
 	MOVD 0(R2), R6
 	CMP $0, R6
 	BLT skip13
@@ -2894,27 +2895,26 @@ loop20:
 	ADD R5<<0, R1, R17
 	FMOVQ 0(R17), F10
 	WORD $0x4e6ad400 // fadd v0, v0, v10
-	ADD R5<<0, R7, R17
-	FMOVQ 0(R17), F7
-	WORD $0x4eecd4e7 // fsub v7, v7, v12
+	FMOVQ 0(R7), F7
+	WORD $0x4ee7d587 // fsub v7, v12, v7
 	WORD $0x6e67dd4b // fmul v11, v10, v7
-	WORD $0x4e6bd421 // fadd v1, v1, v11
+	WORD $0x4eebd421 // fsub v1, v1, v11
 	VFMLA V7.D2, V11.D2, V2.D2
-	ADD R5<<0, R7, R17
-	FMOVQ 1024(R17), F8
-	WORD $0x4eedd508 // fsub v8, v8, v13
+	FMOVQ 1024(R7), F8
+	WORD $0x4ee8d5a8 // fsub v8, v13, v8
 	WORD $0x6e68dd4b // fmul v11, v10, v8
-	WORD $0x4e6bd463 // fadd v3, v3, v11
+	WORD $0x4eebd463 // fsub v3, v3, v11
 	VFMLA V8.D2, V11.D2, V4.D2
-	ADD R5<<0, R7, R17
-	FMOVQ 2048(R17), F9
-	WORD $0x4eeed529 // fsub v9, v9, v14
+	FMOVQ 2048(R7), F9
+	WORD $0x4ee9d5c9 // fsub v9, v14, v9
 	WORD $0x6e69dd4b // fmul v11, v10, v9
-	WORD $0x4e6bd4a5 // fadd v5, v5, v11
+	WORD $0x4eebd4a5 // fsub v5, v5, v11
 	VFMLA V9.D2, V11.D2, V6.D2
+	ADD $16, R7, R7
 	ADD $16, R5, R5
 	CMP R4, R5
 	BLT loop20
+	SUB R5, R7
 	MOVD 0(R2), R6
 	CMP $0, R6
 	BLT skip21
@@ -2998,33 +2998,31 @@ loop29:
 	ADD R5<<0, R1, R17
 	FMOVQ 0(R17), F13
 	WORD $0x4e6dd400 // fadd v0, v0, v13
-	ADD R5<<0, R7, R17
-	FMOVQ 0(R17), F9
-	WORD $0x4eefd529 // fsub v9, v9, v15
+	FMOVQ 0(R7), F9
+	WORD $0x4ee9d5e9 // fsub v9, v15, v9
 	WORD $0x6e69ddae // fmul v14, v13, v9
-	WORD $0x4e6ed421 // fadd v1, v1, v14
+	WORD $0x4eeed421 // fsub v1, v1, v14
 	VFMLA V9.D2, V14.D2, V2.D2
-	ADD R5<<0, R7, R17
-	FMOVQ 1024(R17), F10
-	WORD $0x4ef0d54a // fsub v10, v10, v16
+	FMOVQ 1024(R7), F10
+	WORD $0x4eead60a // fsub v10, v16, v10
 	WORD $0x6e6addae // fmul v14, v13, v10
-	WORD $0x4e6ed463 // fadd v3, v3, v14
+	WORD $0x4eeed463 // fsub v3, v3, v14
 	VFMLA V10.D2, V14.D2, V4.D2
-	ADD R5<<0, R7, R17
-	FMOVQ 2048(R17), F11
-	WORD $0x4ef1d56b // fsub v11, v11, v17
+	FMOVQ 2048(R7), F11
+	WORD $0x4eebd62b // fsub v11, v17, v11
 	WORD $0x6e6bddae // fmul v14, v13, v11
-	WORD $0x4e6ed4a5 // fadd v5, v5, v14
+	WORD $0x4eeed4a5 // fsub v5, v5, v14
 	VFMLA V11.D2, V14.D2, V6.D2
-	ADD R5<<0, R7, R17
-	FMOVQ 3072(R17), F12
-	WORD $0x4ef2d58c // fsub v12, v12, v18
+	FMOVQ 3072(R7), F12
+	WORD $0x4eecd64c // fsub v12, v18, v12
 	WORD $0x6e6cddae // fmul v14, v13, v12
-	WORD $0x4e6ed4e7 // fadd v7, v7, v14
+	WORD $0x4eeed4e7 // fsub v7, v7, v14
 	VFMLA V12.D2, V14.D2, V8.D2
+	ADD $16, R7, R7
 	ADD $16, R5, R5
 	CMP R4, R5
 	BLT loop29
+	SUB R5, R7
 	MOVD 0(R2), R6
 	CMP $0, R6
 	BLT skip30
@@ -3115,15 +3113,16 @@ loop43:
 	ADD R5<<0, R1, R17
 	FMOVQ 0(R17), F4
 	WORD $0x4e64d400 // fadd v0, v0, v4
-	ADD R5<<0, R7, R17
-	FMOVQ 0(R17), F3
-	WORD $0x4ee6d463 // fsub v3, v3, v6
+	FMOVQ 0(R7), F3
+	WORD $0x4ee3d4c3 // fsub v3, v6, v3
 	WORD $0x6e63dc85 // fmul v5, v4, v3
-	WORD $0x4e65d421 // fadd v1, v1, v5
+	WORD $0x4ee5d421 // fsub v1, v1, v5
 	VFMLA V3.D2, V5.D2, V2.D2
+	ADD $16, R7, R7
 	ADD $16, R5, R5
 	CMP R4, R5
 	BLT loop43
+	SUB R5, R7
 	MOVD 0(R2), R6
 	CMP $0, R6
 	BLT skip44
@@ -3178,22 +3177,22 @@ loop49:
 	ADD R5<<0, R1, R17
 	FMOVQ 0(R17), F8
 	WORD $0x4e68d400 // fadd v0, v0, v8
-	ADD R5<<0, R7, R17
-	FMOVQ 0(R17), F6
-	WORD $0x4eead4c6 // fsub v6, v6, v10
+	FMOVQ 0(R7), F6
+	WORD $0x4ee6d546 // fsub v6, v10, v6
 	WORD $0x6e66dd09 // fmul v9, v8, v6
-	WORD $0x4e69d421 // fadd v1, v1, v9
+	WORD $0x4ee9d421 // fsub v1, v1, v9
 	VFMLA V6.D2, V9.D2, V2.D2
-	ADD R5<<0, R7, R17
-	FMOVQ 1024(R17), F7
-	WORD $0x4eebd4e7 // fsub v7, v7, v11
+	FMOVQ 1024(R7), F7
+	WORD $0x4ee7d567 // fsub v7, v11, v7
 	WORD $0x6e67dd09 // fmul v9, v8, v7
-	WORD $0x4e69d463 // fadd v3, v3, v9
+	WORD $0x4ee9d463 // fsub v3, v3, v9
 	VFMLA V6.D2, V9.D2, V4.D2
 	VFMLA V7.D2, V9.D2, V5.D2
+	ADD $16, R7, R7
 	ADD $16, R5, R5
 	CMP R4, R5
 	BLT loop49
+	SUB R5, R7
 	MOVD 0(R2), R6
 	CMP $0, R6
 	BLT skip50
@@ -3272,30 +3271,29 @@ loop58:
 	ADD R5<<0, R1, R17
 	FMOVQ 0(R17), F13
 	WORD $0x4e6dd400 // fadd v0, v0, v13
-	ADD R5<<0, R7, R17
-	FMOVQ 0(R17), F10
-	WORD $0x4eefd54a // fsub v10, v10, v15
+	FMOVQ 0(R7), F10
+	WORD $0x4eead5ea // fsub v10, v15, v10
 	WORD $0x6e6addae // fmul v14, v13, v10
-	WORD $0x4e6ed421 // fadd v1, v1, v14
+	WORD $0x4eeed421 // fsub v1, v1, v14
 	VFMLA V10.D2, V14.D2, V2.D2
-	ADD R5<<0, R7, R17
-	FMOVQ 1024(R17), F11
-	WORD $0x4ef0d56b // fsub v11, v11, v16
+	FMOVQ 1024(R7), F11
+	WORD $0x4eebd60b // fsub v11, v16, v11
 	WORD $0x6e6bddae // fmul v14, v13, v11
-	WORD $0x4e6ed463 // fadd v3, v3, v14
+	WORD $0x4eeed463 // fsub v3, v3, v14
 	VFMLA V10.D2, V14.D2, V4.D2
 	VFMLA V11.D2, V14.D2, V5.D2
-	ADD R5<<0, R7, R17
-	FMOVQ 2048(R17), F12
-	WORD $0x4ef1d58c // fsub v12, v12, v17
+	FMOVQ 2048(R7), F12
+	WORD $0x4eecd62c // fsub v12, v17, v12
 	WORD $0x6e6cddae // fmul v14, v13, v12
-	WORD $0x4e6ed4c6 // fadd v6, v6, v14
+	WORD $0x4eeed4c6 // fsub v6, v6, v14
 	VFMLA V10.D2, V14.D2, V7.D2
 	VFMLA V11.D2, V14.D2, V8.D2
 	VFMLA V12.D2, V14.D2, V9.D2
+	ADD $16, R7, R7
 	ADD $16, R5, R5
 	CMP R4, R5
 	BLT loop58
+	SUB R5, R7
 	MOVD 0(R2), R6
 	CMP $0, R6
 	BLT skip59
@@ -3403,39 +3401,37 @@ loop70:
 	ADD R5<<0, R1, R17
 	FMOVQ 0(R17), F19
 	WORD $0x4e73d400 // fadd v0, v0, v19
-	ADD R5<<0, R7, R17
-	FMOVQ 0(R17), F15
-	WORD $0x4ef5d5ef // fsub v15, v15, v21
+	FMOVQ 0(R7), F15
+	WORD $0x4eefd6af // fsub v15, v21, v15
 	WORD $0x6e6fde74 // fmul v20, v19, v15
-	WORD $0x4e74d421 // fadd v1, v1, v20
+	WORD $0x4ef4d421 // fsub v1, v1, v20
 	VFMLA V15.D2, V20.D2, V2.D2
-	ADD R5<<0, R7, R17
-	FMOVQ 1024(R17), F16
-	WORD $0x4ef6d610 // fsub v16, v16, v22
+	FMOVQ 1024(R7), F16
+	WORD $0x4ef0d6d0 // fsub v16, v22, v16
 	WORD $0x6e70de74 // fmul v20, v19, v16
-	WORD $0x4e74d463 // fadd v3, v3, v20
+	WORD $0x4ef4d463 // fsub v3, v3, v20
 	VFMLA V15.D2, V20.D2, V4.D2
 	VFMLA V16.D2, V20.D2, V5.D2
-	ADD R5<<0, R7, R17
-	FMOVQ 2048(R17), F17
-	WORD $0x4ef7d631 // fsub v17, v17, v23
+	FMOVQ 2048(R7), F17
+	WORD $0x4ef1d6f1 // fsub v17, v23, v17
 	WORD $0x6e71de74 // fmul v20, v19, v17
-	WORD $0x4e74d4c6 // fadd v6, v6, v20
+	WORD $0x4ef4d4c6 // fsub v6, v6, v20
 	VFMLA V15.D2, V20.D2, V7.D2
 	VFMLA V16.D2, V20.D2, V8.D2
 	VFMLA V17.D2, V20.D2, V9.D2
-	ADD R5<<0, R7, R17
-	FMOVQ 3072(R17), F18
-	WORD $0x4ef8d652 // fsub v18, v18, v24
+	FMOVQ 3072(R7), F18
+	WORD $0x4ef2d712 // fsub v18, v24, v18
 	WORD $0x6e72de74 // fmul v20, v19, v18
-	WORD $0x4e74d54a // fadd v10, v10, v20
+	WORD $0x4ef4d54a // fsub v10, v10, v20
 	VFMLA V15.D2, V20.D2, V11.D2
 	VFMLA V16.D2, V20.D2, V12.D2
 	VFMLA V17.D2, V20.D2, V13.D2
 	VFMLA V18.D2, V20.D2, V14.D2
+	ADD $16, R7, R7
 	ADD $16, R5, R5
 	CMP R4, R5
 	BLT loop70
+	SUB R5, R7
 	MOVD 0(R2), R6
 	CMP $0, R6
 	BLT skip71
@@ -3567,29 +3563,28 @@ loop88:
 loop89:
 	ADD R5<<0, R1, R17
 	FMOVQ 0(R17), F5
-	ADD R5<<0, R7, R17
-	FMOVQ 0(R17), F4
-	WORD $0x4ee7d484 // fsub v4, v4, v7
+	FMOVQ 0(R7), F4
+	WORD $0x4ee4d4e4 // fsub v4, v7, v4
 	WORD $0x6e65dc84 // fmul v4, v4, v5
-	ADD R5<<0, R9, R17
-	FMOVQ 0(R17), F5
-	WORD $0x4ee8d4a5 // fsub v5, v5, v8
+	FMOVQ 0(R9), F5
+	WORD $0x4ee5d505 // fsub v5, v8, v5
 	VFMLA V5.D2, V4.D2, V0.D2
-	ADD R5<<0, R9, R17
-	FMOVQ 1024(R17), F5
-	WORD $0x4ee9d4a5 // fsub v5, v5, v9
+	FMOVQ 1024(R9), F5
+	WORD $0x4ee5d525 // fsub v5, v9, v5
 	VFMLA V5.D2, V4.D2, V1.D2
-	ADD R5<<0, R9, R17
-	FMOVQ 2048(R17), F5
-	WORD $0x4eead4a5 // fsub v5, v5, v10
+	FMOVQ 2048(R9), F5
+	WORD $0x4ee5d545 // fsub v5, v10, v5
 	VFMLA V5.D2, V4.D2, V2.D2
-	ADD R5<<0, R9, R17
-	FMOVQ 3072(R17), F5
-	WORD $0x4eebd4a5 // fsub v5, v5, v11
+	FMOVQ 3072(R9), F5
+	WORD $0x4ee5d565 // fsub v5, v11, v5
 	VFMLA V5.D2, V4.D2, V3.D2
+	ADD $16, R7, R7
+	ADD $16, R9, R9
 	ADD $16, R5, R5
 	CMP R4, R5
 	BLT loop89
+	SUB R5, R7
+	SUB R5, R9
 	MOVD 0(R2), R6
 	ADD R6<<3, R0, R17
 	FMOVQ 0(R17), F4
@@ -3654,37 +3649,35 @@ loop95:
 loop96:
 	ADD R5<<0, R1, R17
 	FMOVQ 0(R17), F10
-	ADD R5<<0, R7, R17
-	FMOVQ 0(R17), F8
-	WORD $0x4eecd508 // fsub v8, v8, v12
+	FMOVQ 0(R7), F8
+	WORD $0x4ee8d588 // fsub v8, v12, v8
 	WORD $0x6e6add08 // fmul v8, v8, v10
-	ADD R5<<0, R7, R17
-	FMOVQ 1024(R17), F9
-	WORD $0x4eedd529 // fsub v9, v9, v13
+	FMOVQ 1024(R7), F9
+	WORD $0x4ee9d5a9 // fsub v9, v13, v9
 	WORD $0x6e6add29 // fmul v9, v9, v10
-	ADD R5<<0, R9, R17
-	FMOVQ 0(R17), F10
-	WORD $0x4eeed54a // fsub v10, v10, v14
+	FMOVQ 0(R9), F10
+	WORD $0x4eead5ca // fsub v10, v14, v10
 	VFMLA V10.D2, V8.D2, V0.D2
 	VFMLA V10.D2, V9.D2, V4.D2
-	ADD R5<<0, R9, R17
-	FMOVQ 1024(R17), F10
-	WORD $0x4eefd54a // fsub v10, v10, v15
+	FMOVQ 1024(R9), F10
+	WORD $0x4eead5ea // fsub v10, v15, v10
 	VFMLA V10.D2, V8.D2, V1.D2
 	VFMLA V10.D2, V9.D2, V5.D2
-	ADD R5<<0, R9, R17
-	FMOVQ 2048(R17), F10
-	WORD $0x4ef0d54a // fsub v10, v10, v16
+	FMOVQ 2048(R9), F10
+	WORD $0x4eead60a // fsub v10, v16, v10
 	VFMLA V10.D2, V8.D2, V2.D2
 	VFMLA V10.D2, V9.D2, V6.D2
-	ADD R5<<0, R9, R17
-	FMOVQ 3072(R17), F10
-	WORD $0x4ef1d54a // fsub v10, v10, v17
+	FMOVQ 3072(R9), F10
+	WORD $0x4eead62a // fsub v10, v17, v10
 	VFMLA V10.D2, V8.D2, V3.D2
 	VFMLA V10.D2, V9.D2, V7.D2
+	ADD $16, R7, R7
+	ADD $16, R9, R9
 	ADD $16, R5, R5
 	CMP R4, R5
 	BLT loop96
+	SUB R5, R7
+	SUB R5, R9
 	MOVD 0(R2), R6
 	ADD R6<<3, R0, R17
 	FMOVQ 0(R17), F8
@@ -3779,45 +3772,42 @@ loop106:
 loop107:
 	ADD R5<<0, R1, R17
 	FMOVQ 0(R17), F15
-	ADD R5<<0, R7, R17
-	FMOVQ 0(R17), F12
-	WORD $0x4ef1d58c // fsub v12, v12, v17
+	FMOVQ 0(R7), F12
+	WORD $0x4eecd62c // fsub v12, v17, v12
 	WORD $0x6e6fdd8c // fmul v12, v12, v15
-	ADD R5<<0, R7, R17
-	FMOVQ 1024(R17), F13
-	WORD $0x4ef2d5ad // fsub v13, v13, v18
+	FMOVQ 1024(R7), F13
+	WORD $0x4eedd64d // fsub v13, v18, v13
 	WORD $0x6e6fddad // fmul v13, v13, v15
-	ADD R5<<0, R7, R17
-	FMOVQ 2048(R17), F14
-	WORD $0x4ef3d5ce // fsub v14, v14, v19
+	FMOVQ 2048(R7), F14
+	WORD $0x4eeed66e // fsub v14, v19, v14
 	WORD $0x6e6fddce // fmul v14, v14, v15
-	ADD R5<<0, R9, R17
-	FMOVQ 0(R17), F15
-	WORD $0x4ef4d5ef // fsub v15, v15, v20
+	FMOVQ 0(R9), F15
+	WORD $0x4eefd68f // fsub v15, v20, v15
 	VFMLA V15.D2, V12.D2, V0.D2
 	VFMLA V15.D2, V13.D2, V4.D2
 	VFMLA V15.D2, V14.D2, V8.D2
-	ADD R5<<0, R9, R17
-	FMOVQ 1024(R17), F15
-	WORD $0x4ef5d5ef // fsub v15, v15, v21
+	FMOVQ 1024(R9), F15
+	WORD $0x4eefd6af // fsub v15, v21, v15
 	VFMLA V15.D2, V12.D2, V1.D2
 	VFMLA V15.D2, V13.D2, V5.D2
 	VFMLA V15.D2, V14.D2, V9.D2
-	ADD R5<<0, R9, R17
-	FMOVQ 2048(R17), F15
-	WORD $0x4ef6d5ef // fsub v15, v15, v22
+	FMOVQ 2048(R9), F15
+	WORD $0x4eefd6cf // fsub v15, v22, v15
 	VFMLA V15.D2, V12.D2, V2.D2
 	VFMLA V15.D2, V13.D2, V6.D2
 	VFMLA V15.D2, V14.D2, V10.D2
-	ADD R5<<0, R9, R17
-	FMOVQ 3072(R17), F15
-	WORD $0x4ef7d5ef // fsub v15, v15, v23
+	FMOVQ 3072(R9), F15
+	WORD $0x4eefd6ef // fsub v15, v23, v15
 	VFMLA V15.D2, V12.D2, V3.D2
 	VFMLA V15.D2, V13.D2, V7.D2
 	VFMLA V15.D2, V14.D2, V11.D2
+	ADD $16, R7, R7
+	ADD $16, R9, R9
 	ADD $16, R5, R5
 	CMP R4, R5
 	BLT loop107
+	SUB R5, R7
+	SUB R5, R9
 	MOVD 0(R2), R6
 	ADD R6<<3, R0, R17
 	FMOVQ 0(R17), F12
@@ -3940,53 +3930,49 @@ loop120:
 loop121:
 	ADD R5<<0, R1, R17
 	FMOVQ 0(R17), F20
-	ADD R5<<0, R7, R17
-	FMOVQ 0(R17), F16
-	WORD $0x4ef6d610 // fsub v16, v16, v22
+	FMOVQ 0(R7), F16
+	WORD $0x4ef0d6d0 // fsub v16, v22, v16
 	WORD $0x6e74de10 // fmul v16, v16, v20
-	ADD R5<<0, R7, R17
-	FMOVQ 1024(R17), F17
-	WORD $0x4ef7d631 // fsub v17, v17, v23
+	FMOVQ 1024(R7), F17
+	WORD $0x4ef1d6f1 // fsub v17, v23, v17
 	WORD $0x6e74de31 // fmul v17, v17, v20
-	ADD R5<<0, R7, R17
-	FMOVQ 2048(R17), F18
-	WORD $0x4ef8d652 // fsub v18, v18, v24
+	FMOVQ 2048(R7), F18
+	WORD $0x4ef2d712 // fsub v18, v24, v18
 	WORD $0x6e74de52 // fmul v18, v18, v20
-	ADD R5<<0, R7, R17
-	FMOVQ 3072(R17), F19
-	WORD $0x4ef9d673 // fsub v19, v19, v25
+	FMOVQ 3072(R7), F19
+	WORD $0x4ef3d733 // fsub v19, v25, v19
 	WORD $0x6e74de73 // fmul v19, v19, v20
-	ADD R5<<0, R9, R17
-	FMOVQ 0(R17), F20
-	WORD $0x4efad694 // fsub v20, v20, v26
+	FMOVQ 0(R9), F20
+	WORD $0x4ef4d754 // fsub v20, v26, v20
 	VFMLA V20.D2, V16.D2, V0.D2
 	VFMLA V20.D2, V17.D2, V4.D2
 	VFMLA V20.D2, V18.D2, V8.D2
 	VFMLA V20.D2, V19.D2, V12.D2
-	ADD R5<<0, R9, R17
-	FMOVQ 1024(R17), F20
-	WORD $0x4efbd694 // fsub v20, v20, v27
+	FMOVQ 1024(R9), F20
+	WORD $0x4ef4d774 // fsub v20, v27, v20
 	VFMLA V20.D2, V16.D2, V1.D2
 	VFMLA V20.D2, V17.D2, V5.D2
 	VFMLA V20.D2, V18.D2, V9.D2
 	VFMLA V20.D2, V19.D2, V13.D2
-	ADD R5<<0, R9, R17
-	FMOVQ 2048(R17), F20
-	WORD $0x4efcd694 // fsub v20, v20, v28
+	FMOVQ 2048(R9), F20
+	WORD $0x4ef4d794 // fsub v20, v28, v20
 	VFMLA V20.D2, V16.D2, V2.D2
 	VFMLA V20.D2, V17.D2, V6.D2
 	VFMLA V20.D2, V18.D2, V10.D2
 	VFMLA V20.D2, V19.D2, V14.D2
-	ADD R5<<0, R9, R17
-	FMOVQ 3072(R17), F20
-	WORD $0x4efdd694 // fsub v20, v20, v29
+	FMOVQ 3072(R9), F20
+	WORD $0x4ef4d7b4 // fsub v20, v29, v20
 	VFMLA V20.D2, V16.D2, V3.D2
 	VFMLA V20.D2, V17.D2, V7.D2
 	VFMLA V20.D2, V18.D2, V11.D2
 	VFMLA V20.D2, V19.D2, V15.D2
+	ADD $16, R7, R7
+	ADD $16, R9, R9
 	ADD $16, R5, R5
 	CMP R4, R5
 	BLT loop121
+	SUB R5, R7
+	SUB R5, R9
 	MOVD 0(R2), R6
 	ADD R6<<3, R0, R17
 	FMOVQ 0(R17), F16

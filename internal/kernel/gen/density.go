@@ -21,8 +21,7 @@ func (p triangularProduct) column(y [][]vec, column, first int, start bool) {
 		z, t := p.vectors(p.unroll), p.vector()
 		p.broadcast(t, at(p.mean, column*word))
 		for u := range z {
-			p.load(z[u], at(p.x, column*columnBytes+u*p.vectorBytes()))
-			p.op(sub, z[u], z[u], t)
+			p.subLoad(z[u], t, at(p.x, column*columnBytes+u*p.vectorBytes()))
 		}
 		w := at(p.w, column*word)
 		rows := [panelRows]address{w, w.plus(p.stride, 1), w.plus(p.stride, 2), w.plus(p.stride3, 1)}
@@ -150,8 +149,7 @@ func logJointDiagonal(m *machine) {
 				m.broadcast(centre, at(mean, 0).plus(column, 1))
 				m.broadcast(scale, at(factor, 0).plus(column, 1))
 				for u, sum := range squares {
-					m.load(z, at(x, u*m.vectorBytes()))
-					m.op(sub, z, z, centre)
+					m.subLoad(z, centre, at(x, u*m.vectorBytes()))
 					m.op(mul, z, z, scale)
 					m.mulAdd(sum, z, z, sum)
 				}

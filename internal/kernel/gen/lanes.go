@@ -41,7 +41,7 @@ func (b laneBlock) side(name string) (column, centre gp) {
 	return column, centre
 }
 
-// centrer returns a function that loads a column less its centre.
+// centrer returns a function that loads -z, a centre less its column, which x86 does in one instruction.
 // The centres stay in registers if they fit; otherwise they pass through spare.
 func (b laneBlock) centrer(columns, centres gp, width int, spare vec) func(z vec, j int) {
 	var held []vec
@@ -58,8 +58,20 @@ func (b laneBlock) centrer(columns, centres gp, width int, spare vec) func(z vec
 		} else {
 			b.broadcast(centre, at(centres, j*word))
 		}
-		b.load(z, at(columns, j*columnBytes).plus(b.row, 1))
-		b.op(sub, z, z, centre)
+		b.subLoad(z, centre, at(columns, j*columnBytes))
+	}
+}
+
+// overRows runs body on each vector of rows. It moves the columns along, as Intel cores split an indexed operand in two.
+func (b laneBlock) overRows(columns []gp, body func()) {
+	b.countUp(b.row, b.vectorBytes(), b.n, func() {
+		body()
+		for _, column := range columns {
+			b.advance(column, b.vectorBytes())
+		}
+	})
+	for _, column := range columns {
+		b.subInt(column, b.row)
 	}
 }
 
@@ -105,14 +117,14 @@ func (b laneBlock) diagonalTotals(width int, cross bool) []vec {
 	}
 	totals, z, r, rz := b.zeroed(count), b.vectors(width), b.vector(), b.vector()
 	centred := b.centrer(b.left, b.leftCentre, width, rz)
-	b.countUp(b.row, b.vectorBytes(), b.n, func() {
+	b.overRows([]gp{b.left}, func() {
 		b.load(r, at(b.resp, 0).plus(b.row, 1))
 		b.op(add, totals[0], totals[0], r)
 		next := totals[1:]
 		for p := range z {
 			centred(z[p], p)
 			b.op(mul, rz, r, z[p])
-			b.op(add, next[0], next[0], rz)
+			b.op(sub, next[0], next[0], rz)
 			next = next[1:]
 			for q := range p + 1 {
 				if cross || q == p {
@@ -130,7 +142,7 @@ func (b laneBlock) rectangleTotals(width int) []vec {
 	totals, rz, z, spare := b.zeroed(width*b.block), b.vectors(width), b.vector(), b.vector()
 	left := b.centrer(b.left, b.leftCentre, width, spare)
 	right := b.centrer(b.right, b.rightCentre, b.block, spare)
-	b.countUp(b.row, b.vectorBytes(), b.n, func() {
+	b.overRows([]gp{b.left, b.right}, func() {
 		b.load(z, at(b.resp, 0).plus(b.row, 1))
 		for p, v := range rz {
 			left(v, p)

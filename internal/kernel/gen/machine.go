@@ -93,9 +93,10 @@ type instructions interface {
 	storeInt32(a address, v vec)                       // overwrites v
 
 	op(o binaryOp, dst, a, b vec)
-	mulAdd(dst, a, b, c vec)   // dst = a*b + c; dst is not b
-	shiftBits(v vec, left int) // a negative count shifts right
-	sumLanes(v, spare vec)     // into the low lane
+	subLoad(dst, a vec, b address) // dst = a less the vector at b; dst is not a
+	mulAdd(dst, a, b, c vec)       // dst = a*b + c; dst is not b
+	shiftBits(v vec, left int)     // a negative count shifts right
+	sumLanes(v, spare vec)         // into the low lane
 	zeroBelow(v, limit, spare vec)
 	copyWhereGreater(dst, src, a, b, spare vec) // where a > b
 	// markAbove sets bit first+i of bits unless v <= limit in lane i. It overwrites v.

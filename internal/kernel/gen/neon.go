@@ -160,6 +160,11 @@ func (n *neon) storeInt32(a address, v vec) {
 
 func (n *neon) op(o binaryOp, dst, a, b vec) { n.encode(neonBinary[o], dst, a, b) }
 
+func (n *neon) subLoad(dst, a vec, b address) {
+	n.load(dst, b)
+	n.op(sub, dst, a, dst)
+}
+
 func (n *neon) moveVector(dst, src vec) {
 	if dst != src {
 		n.emit("VMOV %v.B16, %v.B16", src, dst)

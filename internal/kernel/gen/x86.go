@@ -166,6 +166,8 @@ func (x *x86) op(o binaryOp, dst, a, b vec) {
 	}[o](x.full(b), x.full(a), x.full(dst))
 }
 
+func (x *x86) subLoad(dst, a vec, b address) { x.VSUBPD(x.mem(b), x.full(a), x.full(dst)) }
+
 func (x *x86) mulAdd(dst, a, b, c vec) {
 	if dst == c {
 		x.VFMADD231PD(x.full(b), x.full(a), x.full(dst))
