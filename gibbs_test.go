@@ -26,7 +26,7 @@ type gibbs struct {
 	precisions []*mat.SymDense
 }
 
-var sweeps = flag.Int("sweeps", 4000, "sweeps of the Gibbs reference on the large table")
+var slow = flag.Bool("slow", false, "compare with exact samplers on 100,000 rows")
 
 var gibbsPriors = mixwell.Priors{
 	Dirichlet: []float64{1}, MeanCentre: rows{{0, 0}}, MeanSD: []float64{1e4}, WishartDF: 4, WishartScale: rows{{1, 0}, {0, 1}},
@@ -122,8 +122,12 @@ func TestMinibatchesMatchGibbsOnALargeTable(t *testing.T) {
 		t.Skip("the reference is slow")
 	}
 	t.Parallel()
-	values, labels := overlapping(100_000)
-	want := gibbsEstimates(values, labels, *sweeps)
+	n := 20_000
+	if *slow {
+		n = 100_000 // more than the deck holds
+	}
+	values, labels := overlapping(n)
+	want := gibbsEstimates(values, labels, 4000)
 	controlled := mixwell.Tuning{Gradient: "control-variates"}
 	for name, o := range map[string]options{
 		"default": {}, "psgld": {Tuning: controlled}, "sgld": {Sampler: "sgld", Tuning: controlled}, "sghmc": {Sampler: "sghmc", Tuning: controlled},

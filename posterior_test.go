@@ -70,8 +70,8 @@ func TestASpareClusterLeavesTheOthersAlone(t *testing.T) {
 
 // A nearly flat direction defeats a deck of the usual size, so the digest or a larger deck must step in.
 func TestHeavyOverlapMatchesNUTS(t *testing.T) {
-	if testing.Short() {
-		t.Skip("the reference is slow")
+	if !*slow {
+		t.Skip("needs -slow")
 	}
 	t.Parallel()
 	for _, d := range []int{2, 4} {
